@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.29)
+project(onnxscope VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|GNU")
+  # Designated initialisers leave fields at their defaults on purpose. Float chains must round after each step.
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+  add_link_options(LINKER:--as-needed)
+endif()
+
+# A library of every source file in a folder, so that a new rule file needs no entry here.
+function(add_folder_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/(main|generate_[a-z_]+)\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_folder_library(onnxscope_symbolic lib/symbolic fmt::fmt)
+add_folder_library(onnxscope_model lib/model fmt::fmt)
+add_folder_library(onnxscope_infer lib/infer onnxscope_model onnxscope_symbolic)
+#LIBS
+
+add_executable(generate_schema_table lib/model/generate_schema_table.cpp lib/model/data_type.cpp)
+target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto fmt::fmt)
+set(generated "${PROJECT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${generated}")
+add_custom_command(
+  OUTPUT "${generated}/schema_table.inc"
+  COMMAND generate_schema_table "${generated}/schema_table.inc"
+  DEPENDS generate_schema_table)
+target_sources(onnxscope_model PRIVATE "${generated}/schema_table.inc")
+target_include_directories(onnxscope_model SYSTEM PRIVATE "${generated}")
+target_link_libraries(onnxscope_model PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+
+#APP
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,12 @@
+# Python for development only: linters, and ONNX Runtime to compare against. Installed into .env/dev.
+name: onnxscope-dev
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - onnx=1.22.0
+  - onnxruntime=1.26.0=*_cpu
+  - mypy=2.3.0
+  - ruff=0.16.9
+  - shellcheck=0.11.0

@@ -1,0 +1,23 @@
+# Everything that builds and checks onnxscope. scripts/setup installs it into .env/build.
+name: onnxscope
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clangxx=22.1.0
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
+  - libgcc-devel_linux-64=15.2.0
+  - libstdcxx-devel_linux-64=15.2.0
+  - sysroot_linux-64=2.28
+  - lld=22.1.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - libonnx=1.22.0
+  - libprotobuf=7.35.1
+  - cli11=2.7.2
+  - nlohmann_json=3.12.0
+  - fmt=12.1.0
+  - spdlog=1.17.0
+  - doctest=2.5.2

@@ -1,0 +1,56 @@
+// A build step: writes the table that schema.cpp includes, from libonnx's registry.
+#include <fmt/format.h>
+#include <onnx/defs/schema.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <tuple>
+
+#include "lib/model/data_type.hpp"
+
+namespace {
+
+/// From a type as schemas spell it, such as "tensor(int64)".
+onnxscope::DataType element_type(std::string_view type) {
+  constexpr std::string_view kPrefix = "tensor(";
+  if (!type.starts_with(kPrefix)) return onnxscope::DataType::Unknown;
+  const std::string_view name = type.substr(kPrefix.size(), type.size() - kPrefix.size() - 1);
+  return onnxscope::parse_data_type(name).value_or(onnxscope::DataType::Unknown);
+}
+
+std::string output_type_rule(const onnx::OpSchema& schema, const onnx::OpSchema::FormalParameter& output) {
+  if (output.GetTypes().size() == 1) {
+    return fmt::format("{{-1, DataType{{{}}}}}", static_cast<int>(element_type(**output.GetTypes().begin())));
+  }
+  const auto& inputs = schema.inputs();
+  const auto same = std::ranges::find(inputs, output.GetTypeStr(), &onnx::OpSchema::FormalParameter::GetTypeStr);
+  if (same == inputs.end() || !output.GetIsHomogeneous()) return "{}";
+  return fmt::format("{{{}}}", same - inputs.begin());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::runtime_error("usage: generate_schema_table OUTPUT");
+  std::vector<onnx::OpSchema> schemas = onnx::OpSchemaRegistry::get_all_schemas_with_history();
+  std::ranges::sort(schemas, {}, [](const onnx::OpSchema& s) { return std::tuple(s.Name(), s.domain(), s.SinceVersion()); });
+
+  std::string outputs;
+  std::string rows;
+  size_t first_output = 0;
+  for (const onnx::OpSchema& schema : schemas) {
+    for (const auto& output : schema.outputs()) outputs += "    " + output_type_rule(schema, output) + ",\n";
+    rows += fmt::format("    {{\"{}\", \"{}\", {}, std::span(kOutputTypes).subspan({}, {})}},\n", schema.domain(),
+                        schema.Name(), schema.SinceVersion(), first_output, schema.outputs().size());
+    first_output += schema.outputs().size();
+  }
+  std::ofstream file(argv[1]);
+  file << fmt::format("constexpr std::array<OutputTypeRule, {}> kOutputTypes = {{{{\n{}}}}};\n", first_output, outputs);
+  file << fmt::format("constexpr std::array<Schema, {}> kSchemas = {{{{\n{}}}}};\n", schemas.size(), rows);
+  file.close();
+  return file ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,90 @@
+#include "lib/model/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/model/error.hpp"
+
+namespace onnxscope {
+namespace {
+
+template <typename T>
+const T& value_of(const Node& node, std::string_view name, std::string_view expected) {
+  const Attribute* attribute = node.find(name);
+  if (attribute == nullptr) {
+    throw InputError(fmt::format("node {} ({}) lacks the attribute '{}'", node.name, node.op, name));
+  }
+  if (const T* value = std::get_if<T>(&attribute->value)) return *value;
+  throw InputError(fmt::format("the attribute '{}' of node {} ({}) must be {}", name, node.name, node.op, expected));
+}
+
+template <typename T>
+T value_or(const Node& node, std::string_view name, std::optional<T> fallback, std::string_view expected) {
+  if (fallback && node.find(name) == nullptr) return std::move(*fallback);
+  return value_of<T>(node, name, expected);
+}
+
+}  // namespace
+
+const Attribute* Node::find(std::string_view attribute) const {
+  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
+std::string Node::qualified_op() const {
+  return domain.empty() ? std::string(op) : fmt::format("{}.{}", domain, op);
+}
+
+int64_t Node::integer(std::string_view attribute, std::optional<int64_t> fallback) const {
+  return value_or(*this, attribute, fallback, "an integer");
+}
+
+bool Node::flag(std::string_view attribute, bool fallback) const {
+  return integer(attribute, fallback ? 1 : 0) != 0;
+}
+
+float Node::real(std::string_view attribute, std::optional<float> fallback) const {
+  return value_or(*this, attribute, fallback, "a float");
+}
+
+std::string_view Node::text(std::string_view attribute, std::optional<std::string_view> fallback) const {
+  return value_or(*this, attribute, fallback, "a string");
+}
+
+std::vector<int64_t> Node::integers(std::string_view attribute, std::optional<std::vector<int64_t>> fallback) const {
+  return value_or(*this, attribute, std::move(fallback), "a list of integers");
+}
+
+std::vector<float> Node::reals(std::string_view attribute) const {
+  return value_of<std::vector<float>>(*this, attribute, "a list of floats");
+}
+
+const Constant& Node::constant(std::string_view attribute) const {
+  return *value_of<std::shared_ptr<const Constant>>(*this, attribute, "a tensor");
+}
+
+const Graph& Node::graph(std::string_view attribute) const {
+  return *value_of<std::shared_ptr<const Graph>>(*this, attribute, "a graph");
+}
+
+const DeclaredType& Node::type(std::string_view attribute) const {
+  return *value_of<std::shared_ptr<const DeclaredType>>(*this, attribute, "a type");
+}
+
+size_t Node::list_size(std::string_view attribute) const {
+  const Attribute* found = find(attribute);
+  if (found == nullptr) return 0;
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&found->value)) return list->size();
+  if (const auto* list = std::get_if<std::vector<float>>(&found->value)) return list->size();
+  return value_of<std::vector<std::string_view>>(*this, attribute, "a list").size();
+}
+
+const Function* Model::function_for(const Node& node) const {
+  const auto found = std::ranges::find_if(functions, [&](const Function& function) {
+    return function.name == node.op && function.domain == node.domain && function.overload == node.overload;
+  });
+  return found == functions.end() ? nullptr : &*found;
+}
+
+}  // namespace onnxscope

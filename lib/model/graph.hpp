@@ -1,0 +1,147 @@
+// An ONNX model as plain data. Every string_view points into the model's bytes.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "lib/model/data_type.hpp"
+
+namespace onnxscope {
+
+class FileBytes;
+struct Graph;
+
+/// An index into Model::tensor_names. Each definition in each graph has its own, whatever its name.
+using TensorId = uint32_t;
+/// An optional input or output that is left out.
+inline constexpr TensorId kNoTensor = UINT32_MAX;
+
+enum class ValueKind : uint8_t { Tensor, Sequence, Map };
+
+struct DeclaredDim {
+  std::optional<int64_t> size;
+  std::string name;
+
+  bool operator==(const DeclaredDim&) const = default;
+};
+
+/// A type as the file states it. For a sequence, dtype and shape are those of its items.
+struct DeclaredType {
+  ValueKind kind = ValueKind::Tensor;
+  bool optional = false;
+  DataType dtype = DataType::Unknown;
+  std::optional<std::vector<DeclaredDim>> shape;
+};
+
+struct Declaration {
+  TensorId tensor = kNoTensor;
+  DeclaredType type;
+};
+
+struct ExternalData {
+  std::string_view location;
+  int64_t offset = 0;
+  std::optional<int64_t> length;
+};
+
+/// A tensor stored in the model. ConstantReader reads its contents.
+struct Constant {
+  DataType dtype = DataType::Unknown;
+  std::vector<int64_t> dims;
+  int64_t count = 1;
+  std::string_view encoded;
+  std::optional<ExternalData> external;
+  std::shared_ptr<const Constant> sparse_values;  // with the indices, stands in for `encoded`
+  std::shared_ptr<const Constant> sparse_indices;
+};
+
+struct Initializer {
+  TensorId tensor = kNoTensor;
+  Constant constant;
+};
+
+using AttributeValue =
+    std::variant<std::monostate, int64_t, float, std::string_view, std::vector<int64_t>, std::vector<float>,
+                 std::vector<std::string_view>, std::shared_ptr<const Constant>, std::shared_ptr<const Graph>,
+                 std::shared_ptr<const DeclaredType>>;
+
+struct Attribute {
+  std::string_view name;
+  AttributeValue value;
+  std::string_view reference;  // in a function body: the function's attribute that gives the value
+};
+
+struct Node {
+  /// The file's name for it, or else its first output's; numbered if it is not the first so named in its graph.
+  std::string name;
+  std::string_view op;
+  std::string_view domain;  // empty for ai.onnx
+  std::string_view overload;
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+  std::vector<TensorId> captures;  // tensors of this graph that its subgraphs read
+  std::vector<Attribute> attributes;
+  std::string_view name_scopes;  // the modules around it, as PyTorch's exporter records them
+  std::string_view encoded;
+
+  const Attribute* find(std::string_view attribute) const;
+  /// "Conv", or "com.microsoft.Attention".
+  std::string qualified_op() const;
+
+  // Each throws InputError if the attribute has another type, or is missing and has no fallback.
+  int64_t integer(std::string_view attribute, std::optional<int64_t> fallback = {}) const;
+  bool flag(std::string_view attribute, bool fallback = false) const;
+  float real(std::string_view attribute, std::optional<float> fallback = {}) const;
+  std::string_view text(std::string_view attribute, std::optional<std::string_view> fallback = {}) const;
+  std::vector<int64_t> integers(std::string_view attribute, std::optional<std::vector<int64_t>> fallback = {}) const;
+  std::vector<float> reals(std::string_view attribute) const;
+  const Constant& constant(std::string_view attribute) const;
+  const Graph& graph(std::string_view attribute) const;
+  const DeclaredType& type(std::string_view attribute) const;
+  /// The number of entries of a list of any type; 0 if it is missing.
+  size_t list_size(std::string_view attribute) const;
+};
+
+struct Graph {
+  std::string_view name;
+  std::vector<Declaration> inputs;  // without those that are initializers
+  std::vector<Declaration> outputs;
+  std::vector<Declaration> annotations;
+  std::vector<Initializer> initializers;
+  std::vector<Node> nodes;  // in an order in which they can run
+  std::string_view encoded;
+};
+
+using Opsets = std::map<std::string_view, int>;
+
+struct Function {
+  std::string_view name;
+  std::string_view domain;
+  std::string_view overload;
+  std::vector<Attribute> defaults;
+  Opsets opsets;
+  Graph body;
+};
+
+struct Model {
+  std::filesystem::path path;
+  std::shared_ptr<const FileBytes> bytes;
+  int64_t ir_version = 0;
+  Opsets opsets;
+  Graph graph;
+  std::vector<Function> functions;
+  std::vector<std::string_view> tensor_names;
+  std::vector<std::string_view> data_files;  // every location that external data names
+
+  std::string_view name_of(TensorId tensor) const { return tensor_names[tensor]; }
+  const Function* function_for(const Node& node) const;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,33 @@
+#include "lib/model/schema.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace onnxscope {
+namespace {
+
+#include "schema_table.inc"
+
+}  // namespace
+
+std::span<const Schema> all_schemas() {
+  return kSchemas;
+}
+
+const Schema* find_schema(std::string_view domain, std::string_view op, int opset) {
+  const Schema* newest = nullptr;
+  for (const Schema& schema : std::ranges::equal_range(kSchemas, op, {}, &Schema::op)) {
+    if (schema.domain == domain && schema.since <= opset) newest = &schema;
+  }
+  return newest;
+}
+
+int newest_opset(std::string_view domain) {
+  int newest = 0;
+  for (const Schema& schema : kSchemas) {
+    if (schema.domain == domain) newest = std::max(newest, schema.since);
+  }
+  return newest;
+}
+
+}  // namespace onnxscope

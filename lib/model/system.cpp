@@ -1,0 +1,124 @@
+#include "lib/model/system.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+
+#include "lib/model/error.hpp"
+
+namespace onnxscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() {
+  return std::generic_category().message(errno);
+}
+
+std::string read_whole(std::FILE* file) {
+  std::string bytes;
+  std::array<char, 65536> buffer{};
+  while (std::feof(file) == 0) {
+    bytes.append(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file));
+    if (std::ferror(file) != 0) throw InputError("cannot be read: " + last_error());
+  }
+  return bytes;
+}
+
+}  // namespace
+
+FileBytes::FileBytes(const fs::path& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  struct stat status{};
+  if (!file || fstat(fileno(file.get()), &status) != 0) throw InputError("cannot be opened: " + last_error());
+  if (S_ISDIR(status.st_mode)) throw InputError("is a folder; name the .onnx file in it");
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+    owned_ = read_whole(file.get());
+    view_ = owned_;
+    return;
+  }
+  const auto size = static_cast<size_t>(status.st_size);
+  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (mapping == MAP_FAILED) throw InputError("cannot be mapped: " + last_error());
+  mapping_ = mapping;
+  view_ = {static_cast<const char*>(mapping), size};
+}
+
+FileBytes::~FileBytes() {
+  if (mapping_ != nullptr) munmap(mapping_, view_.size());
+}
+
+void FileBytes::release(std::string_view part) const {
+  const std::less<> before;
+  const bool inside = !before(part.data(), view_.data()) && before(part.data(), view_.data() + view_.size());
+  if (mapping_ == nullptr || !inside) return;
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const auto offset = static_cast<size_t>(part.data() - view_.data());
+  const size_t first = offset / page * page;
+  const size_t last = (offset + part.size()) / page * page;
+  if (last > first) madvise(static_cast<char*>(mapping_) + first, last - first, MADV_DONTNEED);
+}
+
+OutputFile::OutputFile(const fs::path& path) : path_(path) {
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    file_ = std::fopen(path.c_str(), "wb");
+  } else {
+    temporary_ = path.parent_path() / fmt::format(".onnxscope-{}-{}.tmp", getpid(), fs::hash_value(path));
+    file_ = std::fopen(temporary_.c_str(), "wbx");
+    if (file_ != nullptr && fs::exists(old)) fs::permissions(temporary_, old.permissions(), ignored);
+  }
+  if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fflush(file_) != 0) fail();
+  if (temporary_.empty()) return;
+  if (fsync(fileno(file_)) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const {
+  const std::string cause = last_error();
+  throw InputError(fmt::format("cannot write {}: {}", path_.string(), cause));
+}
+
+std::string read_standard_input() {
+  return read_whole(stdin);
+}
+
+bool is_terminal(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0;
+}
+
+size_t terminal_width(std::FILE* stream) {
+  winsize size{};
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,57 @@
+// Every call into the operating system. A port to another one changes system.cpp alone.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace onnxscope {
+
+/// The bytes of a file, mapped so that only the pages that are looked at get read, or else held in memory.
+class FileBytes {
+ public:
+  /// Throws InputError. A pipe is read whole.
+  explicit FileBytes(const std::filesystem::path& path);
+  explicit FileBytes(std::string bytes) : owned_(std::move(bytes)), view_(owned_) {}
+  FileBytes(const FileBytes&) = delete;
+  FileBytes& operator=(const FileBytes&) = delete;
+  ~FileBytes();
+
+  std::string_view view() const { return view_; }
+  /// Gives back the memory of a part that has been read. It can still be read again.
+  void release(std::string_view part) const;
+
+ private:
+  std::string owned_;
+  std::string_view view_;
+  void* mapping_ = nullptr;
+};
+
+/// Writes beside the target and renames, so that a failed write leaves the old file whole. Throws InputError.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;  // empty for a device or a pipe, which cannot be replaced
+  std::FILE* file_ = nullptr;
+};
+
+std::string read_standard_input();
+bool is_terminal(std::FILE* stream);
+/// In characters; 0 if the stream is no terminal.
+size_t terminal_width(std::FILE* stream);
+/// Empty if the variable is not set.
+std::string environment_variable(const char* name);
+
+}  // namespace onnxscope
