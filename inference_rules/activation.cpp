@@ -1,0 +1,58 @@
+// Operators whose output has the shape of their first input, and whose values no shape depends on.
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+void along_axis(InferContext& n) {
+  same_shape(n);
+  const bool flattens = n.opset() < 13 && n.node().op != "LpNormalization";
+  const int64_t axis = n.node().integer("axis", flattens ? 1 : -1);
+  if (!flattens || axis != n.shape(0).rank()) n.axis(axis, n.shape(0).rank());
+}
+
+void prelu(InferContext& n) {
+  // The slope should not change the shape, but runtimes broadcast both ways.
+  n.set_shape(0, n.opset() < 7 ? n.shape(0) : broadcast_inputs(n));
+}
+
+void dropout(InferContext& n) {
+  n.set_shape(0, n.shape(0));
+  n.set_shape(1, n.shape(0));
+}
+
+void trilu(InferContext& n) {
+  n.set_shape(0, shape_of_rank_at_least(n, 0, 2));
+}
+
+void bias_gelu(InferContext& n) {
+  same_shape(n);
+  require_shape(n, 1, n.shape(0).from(-1), "the bias must match the last dim");
+}
+
+void bias_split_gelu(InferContext& n) {
+  const Shape x = n.shape(0, 3);
+  n.set_shape(0, x.with(-1, divide_evenly(n, x[-1], 2, "the last dim must split into halves")));
+}
+
+}  // namespace
+
+void add_activation_rules(InferRules& rules) {
+  rules.add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "BitwiseNot", "Celu", "Cos", "Cosh", "CumProd", "Elu",
+             "Erf", "Gelu", "HardSigmoid", "HardSwish", "IsInf", "IsNaN", "LeakyRelu", "Mish", "ReverseSequence",
+             "Selu", "Shrink", "Sigmoid", "Sin", "Sinh", "Softplus", "Softsign", "Swish", "Tan", "Tanh", "ThresholdedRelu"},
+            same_shape);
+  // Experimental operators that ONNX dropped and old files still hold.
+  rules.add({"Affine", "ImageScaler", "ParametricSoftplus", "ScaledTanh"}, same_shape);
+  rules.add({"Hardmax", "LogSoftmax", "LpNormalization", "Softmax"}, along_axis);
+  rules.add({"PRelu"}, prelu);
+  rules.add({"Dropout"}, dropout);
+  rules.add({"Trilu"}, trilu);
+  rules.add(kMicrosoft, {"Gelu", "QuickGelu", "BiasAdd", "BiasSoftmax", "Inverse"}, same_shape);
+  rules.add(kMicrosoft, {"BiasGelu", "FastGelu"}, bias_gelu);
+  rules.add(kMicrosoft, {"BiasSplitGelu"}, bias_split_gelu);
+  rules.add(kMicrosoft, {"Trilu"}, trilu);
+}
+
+}  // namespace onnxscope::rules

@@ -1,0 +1,52 @@
+// ONNX's own attention operators. Heads are [batch, heads, sequence, head size].
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+/// From [batch, sequence, heads * head size], unless the input has heads already.
+Shape as_heads(InferContext& n, size_t index, std::string_view head_count) {
+  if (n.shape(index).rank() == 4) return n.shape(index);
+  const Shape packed = n.shape(index, 3);
+  const Dim heads = n.node().integer(head_count);
+  return {packed[0], heads, packed[1], divide_evenly(n, packed[2], heads, "the hidden size must split into heads")};
+}
+
+void attention(InferContext& n) {
+  const Shape q = as_heads(n, 0, "q_num_heads");
+  Shape k = as_heads(n, 1, "kv_num_heads");
+  Shape v = as_heads(n, 2, "kv_num_heads");
+  n.require_equal(q[3], k[3], "queries and keys must have the same head size");
+  n.require_equal(k.before(3), v.before(3), "there must be one value for each key");
+  divide_evenly(n, q[1], k[1], "the query heads must split evenly among the key heads");
+  if (n.has_input(4)) k = concat_shape(n, std::vector{n.shape(4, 4), k}, 2);
+  if (n.has_input(5)) v = concat_shape(n, std::vector{n.shape(5, 4), v}, 2);
+  n.set_shape(0, n.shape(0).rank() == 4 ? q.with(3, v[3]) : Shape{q[0], q[2], q[1] * v[3]});
+  n.set_shape(1, k);
+  n.set_shape(2, v);
+  n.set_shape(3, q.with(3, k[2]));
+}
+
+void flex_attention(InferContext& n) {
+  n.set_shape(0, n.shape(0, 4).with(3, n.shape(2, 4)[3]));
+}
+
+void linear_attention(InferContext& n) {
+  if (!n.has_input(3)) n.set_dtype(1, n.dtype(0));
+  const Shape q = as_heads(n, 0, "q_num_heads");
+  const Shape v = as_heads(n, 2, "kv_num_heads");
+  n.set_shape(0, {q[0], q[2], q[1] * v[3]});
+  n.set_shape(1, {q[0], v[1], q[3], v[3]});
+}
+
+}  // namespace
+
+void add_attention_rules(InferRules& rules) {
+  rules.add({"Attention"}, attention);
+  rules.add({"LinearAttention"}, linear_attention);
+  rules.add({"RotaryEmbedding"}, same_shape);
+  rules.add("ai.onnx.preview", {"FlexAttention"}, flex_attention);
+}
+
+}  // namespace onnxscope::rules

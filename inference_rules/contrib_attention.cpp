@@ -1,0 +1,95 @@
+// ONNX Runtime's fused attention operators.
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+Dim head_size(InferContext& n, const Dim& hidden, const Dim& heads) {
+  return divide_evenly(n, hidden, heads, "the hidden size must split into heads");
+}
+
+/// Projects its input to queries, keys and values. The cache is [2, batch, heads, length, head size].
+void project_and_attend(InferContext& n, size_t past_input) {
+  const Shape x = n.shape(0, 3);
+  const Shape weights = n.shape(1, 2);
+  n.require_equal(x[2], weights[0], "the input size must match the weights");
+  const Shape stated(n.node().integers("qkv_hidden_sizes", std::vector<int64_t>()));
+  const Dim hidden = stated.rank() > 0 ? stated[2] : divide_evenly(n, weights[1], 3, "the weights must hold three projections");
+  n.set_shape(0, x.with(2, hidden));
+  const Dim heads = n.node().integer("num_heads");
+  if (!n.has_input(past_input)) {
+    n.set_shape(1, {2, x[0], heads, x[1], head_size(n, hidden, heads)});
+    return;
+  }
+  const Shape past = n.shape(past_input, 5);
+  n.set_shape(1, n.node().flag("past_present_share_buffer") ? past : past.with(3, past[3] + x[1]));
+}
+
+void attention(InferContext& n) {
+  project_and_attend(n, 4);
+}
+
+void quantized_attention(InferContext& n) {
+  n.set_dtype(0, n.dtype(2));
+  n.set_dtype(1, n.dtype(2));
+  project_and_attend(n, 8);
+}
+
+/// Keys or values as [batch, heads, length, head size], from any of the layouts that they come in.
+Shape as_heads(InferContext& n, const Shape& given, const Dim& heads) {
+  if (given.rank() == 4) return given;
+  return {given[0], heads, given[1], given.rank() == 5 ? given[4] : head_size(n, given[2], heads)};
+}
+
+void multi_head_attention(InferContext& n) {
+  const Dim heads = n.node().integer("num_heads");
+  const Shape& query = shape_of_rank_at_least(n, 0, 3);
+  const size_t key_input = n.has_input(1) ? 1 : 0;
+  Shape k = as_heads(n, n.shape(key_input), heads);
+  Shape v = as_heads(n, n.shape(n.has_input(2) ? 2 : key_input), heads);
+  n.set_shape(0, {query[0], query[1], heads * v[3]});
+  const bool shares_buffer = n.has_input(8);
+  Dim keys = k[2];
+  if (n.has_input(6)) {
+    keys += shares_buffer ? n.integer(8) : n.shape(6, 4)[2];
+    k = shares_buffer ? n.shape(6, 4) : k.with(2, keys);
+    v = shares_buffer ? n.shape(7, 4) : v.with(2, keys);
+  }
+  n.set_shape(1, k);
+  n.set_shape(2, v);
+  n.set_shape(3, {query[0], heads, query[1], keys});
+}
+
+void group_query_attention(InferContext& n) {
+  const Dim heads = n.node().integer("num_heads");
+  const Dim kv_heads = n.node().integer("kv_num_heads");
+  const Shape query = n.shape(0, 3);
+  const Dim size = head_size(n, query[2], n.has_input(1) ? heads : heads + 2 * kv_heads);
+  n.set_shape(0, query.with(2, heads * size));
+  const Dim total = n.integer(6);
+  n.require(total >= 1, "the total sequence length must be positive");
+  if (n.node().flag("do_rotary") && n.has_input(7)) {
+    n.require(total <= n.shape(7, 2)[0], "every position needs a row of the rotary table");
+  }
+  for (const size_t cache : {1, 2}) {
+    const size_t past_input = cache + 2;
+    const Shape past = n.has_input(past_input) ? n.shape(past_input, 4) : Shape{query[0], kv_heads, 0, size};
+    if (n.has_input(past_input)) n.set_dtype(cache, n.dtype(past_input));
+    // A past that is already long enough is a buffer that is filled in place.
+    n.set_shape(cache, past.with(2, max(past[2], total)));
+  }
+  n.set_shape(3, {query[0], heads, query[1], total});
+}
+
+}  // namespace
+
+void add_contrib_attention_rules(InferRules& rules) {
+  rules.add(kMicrosoft, {"Attention"}, attention);
+  rules.add(kMicrosoft, {"QAttention"}, quantized_attention);
+  rules.add(kMicrosoft, {"MultiHeadAttention"}, multi_head_attention);
+  rules.add(kMicrosoft, {"GroupQueryAttention"}, group_query_attention);
+  rules.add(kMicrosoft, {"RotaryEmbedding"}, same_shape);
+}
+
+}  // namespace onnxscope::rules

@@ -1,0 +1,110 @@
+// Convolutions. Data is [N, C, spatial...] and weights are [M, C/group, kernel...].
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+Window window_of(InferContext& n, const Shape& weights) {
+  const Shape kernel = weights.from(2);
+  if (n.node().list_size("kernel_shape") > 0) {
+    const std::vector<int64_t> stated = n.node().integers("kernel_shape");
+    n.require_equal(kernel, Shape(stated), "the weights must have the stated kernel shape");
+    return read_window(n.node(), stated);
+  }
+  const auto sizes = kernel.sizes();
+  if (!sizes) n.give_up("its kernel size is not a number; give the weights a shape");
+  return read_window(n.node(), *sizes);
+}
+
+Shape convolved(InferContext& n, const Shape& x, const Shape& weights) {
+  const Dim groups = n.node().integer("group", 1);
+  n.require_equal(x[1], weights[1] * groups, "the input channels must match the weights");
+  divide_evenly(n, weights[0], groups, "the output channels must split into groups");
+  const Window window = window_of(n, weights);
+  Shape out = {x[0], weights[0]};
+  for (const WindowAxis& axis : window.axes) out.push_back(window_count(n, window, axis, x[out.rank()]));
+  return out;
+}
+
+void convolve(InferContext& n, size_t weights_input) {
+  const Shape& weights = shape_of_rank_at_least(n, weights_input, 3);
+  n.set_shape(0, convolved(n, n.shape(0, weights.rank()), weights));
+}
+
+void conv(InferContext& n) {
+  convolve(n, 1);
+}
+
+void qlinear_conv(InferContext& n) {
+  n.set_dtype(0, n.dtype(7));
+  if (!n.node().flag("channels_last")) {
+    convolve(n, 3);
+    return;
+  }
+  const Shape& weights = shape_of_rank_at_least(n, 3, 3);
+  n.set_shape(0, to_channels_last(convolved(n, to_channels_first(n.shape(0, weights.rank())), weights)));
+}
+
+void nhwc_conv(InferContext& n) {
+  const Shape weights = to_channels_first(shape_of_rank_at_least(n, 1, 3));
+  n.set_shape(0, to_channels_last(convolved(n, to_channels_first(n.shape(0, weights.rank())), weights)));
+}
+
+/// Its weights are [C, M/group, kernel...].
+void conv_transpose(InferContext& n) {
+  const Shape& weights = shape_of_rank_at_least(n, 1, 3);
+  const Shape x = n.shape(0, weights.rank());
+  n.require_equal(x[1], weights[0], "the input channels must match the weights");
+  Shape out = {x[0], weights[1] * n.node().integer("group", 1)};
+  const Window window = window_of(n, weights);
+  if (n.node().list_size("output_shape") > 0) {
+    const Shape stated = Shape(n.node().integers("output_shape")).from(-std::ssize(window.axes));
+    n.set_shape(0, out + as_sizes(n, stated.dims()));
+    return;
+  }
+  for (const WindowAxis& axis : window.axes) {
+    const Dim& size = x[out.rank()];
+    const Dim full = (size - 1) * axis.stride + axis.span() + axis.output_padding;
+    out.push_back(window.same_padding ? min(size * axis.stride, full) : full - axis.pad_begin - axis.pad_end);
+    n.require(out[-1] >= 1, "the pads must leave some output");
+  }
+  n.set_shape(0, as_sizes(n, out.dims()));
+}
+
+void col2im(InferContext& n) {
+  const Shape columns = n.shape(0, 3);
+  const Shape image = as_sizes(n, n.integers(1));
+  const Shape block = n.integers(2);
+  const Dim channels = divide_evenly(n, columns[1], block.numel(), "each column must hold whole blocks");
+  n.set_shape(0, Shape{columns[0], channels} + image);
+  const auto kernel = block.sizes();
+  if (!kernel) return;
+  const Window window = read_window(n.node(), *kernel);
+  Shape blocks;
+  for (const WindowAxis& axis : window.axes) blocks.push_back(window_count(n, window, axis, image[blocks.rank()]));
+  n.require_equal(columns[2], blocks.numel(), "there must be one column for each block");
+}
+
+void causal_conv_with_state(InferContext& n) {
+  const Shape x = n.shape(0, 3);
+  const Shape weights = n.shape(1, 3);
+  const Dim channels = n.require_equal(x[1], weights[0], "the channels must match the weights");
+  n.set_shape(0, x);
+  n.set_shape(1, {x[0], channels, weights[2] - 1});
+}
+
+}  // namespace
+
+void add_convolution_rules(InferRules& rules) {
+  rules.add({"Conv", "ConvInteger", "DeformConv"}, conv);
+  rules.add({"QLinearConv"}, qlinear_conv);
+  rules.add({"ConvTranspose"}, conv_transpose);
+  rules.add({"Col2Im"}, col2im);
+  rules.add({"CausalConvWithState"}, causal_conv_with_state);
+  rules.add(kMicrosoft, {"FusedConv"}, conv);
+  rules.add(kMicrosoft, {"QLinearConv"}, qlinear_conv);
+  rules.add(kMicrosoft, {"NhwcConv"}, nhwc_conv);
+}
+
+}  // namespace onnxscope::rules

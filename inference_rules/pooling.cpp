@@ -1,0 +1,75 @@
+// Pools over windows, whole images and regions.
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+/// ONNX Runtime divides towards zero, so it lets a window overhang the input by less than a stride.
+bool overhangs_tolerably(const Window& window, const WindowAxis& axis, const Dim& size) {
+  if (window.ceil_mode || window.same_padding || !size.is_constant() || size == 0) return false;
+  const Dim overhang = axis.span() - size - axis.pad_begin - axis.pad_end;
+  return surely(overhang > 0 && overhang < axis.stride);
+}
+
+void pool(InferContext& n) {
+  const Window window = read_window(n.node(), n.node().integers("kernel_shape"));
+  const bool channels_last = n.node().flag("channels_last");
+  Shape x = n.shape(0, 2 + std::ssize(window.axes));
+  if (channels_last) x = to_channels_first(x);
+  Shape out = x.before(2);
+  for (const WindowAxis& axis : window.axes) {
+    const Dim& size = x[out.rank()];
+    const bool tolerated = overhangs_tolerably(window, axis, size);
+    if (tolerated) n.warn("the window is larger than the padded input; ONNX Runtime pools it anyway, but ONNX does not define that");
+    out.push_back(tolerated ? 1 : window_count(n, window, axis, size));
+  }
+  if (channels_last) out = to_channels_last(out);
+  n.set_shape(0, out);
+  n.set_shape(1, out);
+}
+
+void global_pool(InferContext& n) {
+  const Shape& x = shape_of_rank_at_least(n, 0, 2);
+  const Shape ones = Shape::filled(x.rank() - 2, 1);
+  n.set_shape(0, n.node().flag("channels_last") ? x.before(1) + ones + x.from(-1) : x.before(2) + ones);
+}
+
+void max_unpool(InferContext& n) {
+  if (n.has_input(2)) {
+    n.set_shape(0, as_sizes(n, n.integers(2)));
+    return;
+  }
+  const Window window = read_window(n.node(), n.node().integers("kernel_shape"));
+  const Shape x = n.shape(0, 2 + std::ssize(window.axes));
+  Shape out = x.before(2);
+  for (const WindowAxis& axis : window.axes) {
+    out.push_back((x[out.rank()] - 1) * axis.stride + axis.kernel - axis.pad_begin - axis.pad_end);
+  }
+  n.set_shape(0, as_sizes(n, out.dims()));
+}
+
+void max_roi_pool(InferContext& n) {
+  const Shape pooled(n.node().integers("pooled_shape"));
+  n.set_shape(0, as_sizes(n, {n.shape(1, 2)[0], n.shape(0, 4)[1], pooled[0], pooled[1]}));
+}
+
+void roi_align(InferContext& n) {
+  const Dim regions = n.require_equal(n.shape(1, 2)[0], n.shape(2, 1)[0], "each region needs a batch index");
+  const Node& node = n.node();
+  n.set_shape(0, as_sizes(n, {regions, n.shape(0, 4)[1], node.integer("output_height", 1), node.integer("output_width", 1)}));
+}
+
+}  // namespace
+
+void add_pooling_rules(InferRules& rules) {
+  rules.add({"MaxPool", "AveragePool", "LpPool"}, pool);
+  rules.add({"GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"}, global_pool);
+  rules.add({"MaxUnpool"}, max_unpool);
+  rules.add({"MaxRoiPool"}, max_roi_pool);
+  rules.add({"RoiAlign"}, roi_align);
+  rules.add(kMicrosoft, {"QLinearAveragePool"}, pool);
+  rules.add(kMicrosoft, {"QLinearGlobalAveragePool"}, global_pool);
+}
+
+}  // namespace onnxscope::rules

@@ -1,0 +1,119 @@
+// Resampling of images.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+#include "inference_rules/shared/contents.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+size_t scales_input(const InferContext& n) {
+  return n.node().op == "Resize" && n.opset() >= 11 ? 2 : 1;
+}
+
+/// floor(size * scale), with the product in float32 as ONNX Runtime computes it.
+Dim scaled(InferContext& n, const Dim& size, const Element& scale) {
+  if (const auto* factor = std::get_if<double>(&scale)) {
+    if (!(*factor > 0)) n.fail("a scale must be positive");
+    if (*factor == 1) return size;
+  }
+  const Element product = real::multiply(real::from_integer(size, DataType::Float), scale, DataType::Float);
+  if (const auto exact = real::to_integer(product, real::Rounding::Down)) return n.accept(*exact);
+  if (const auto ideal = real::ideal_floor(product)) {
+    const Dim most = n.accept(*ideal);
+    return n.opaque_dim("float32 rounding makes it 1 less than its upper bound at some sizes; give sizes", max(most - 1, 0), most);
+  }
+  const bool from_data = n.has_input(scales_input(n)) && n.input(scales_input(n)).origin == Origin::Data;
+  if (from_data) return n.data_dim("resized", "its scale is known only at run time", 0, {});
+  const auto* unknown = std::get_if<UnknownElement>(&product);
+  return n.opaque_dim(unknown != nullptr && !unknown->why.empty() ? std::string(unknown->why) : "its scales cannot be read");
+}
+
+Index resized_axes(InferContext& n, int64_t rank) {
+  Index axes = n.node().integers("axes", Index());
+  if (axes.empty()) {
+    axes.resize(rank);
+    std::iota(axes.begin(), axes.end(), 0);
+  }
+  return n.axes(axes, rank);
+}
+
+void resize_by_scales(InferContext& n, const Elements& scales) {
+  Shape out = n.node().list_size("axes") > 0 ? n.shape(0) : n.shape(0, std::ssize(scales));
+  const Index axes = resized_axes(n, out.rank());
+  if (axes.size() != scales.size()) n.fail("it needs one scale for each axis");
+  for (size_t i = 0; i < axes.size(); ++i) out[axes[i]] = scaled(n, out[axes[i]], scales[i]);
+  n.set_shape(0, out);
+}
+
+/// One scale for all axes, so that the result fits inside the sizes or covers them.
+Shape keep_aspect_ratio(InferContext& n, const Shape& from, const Shape& to, bool inside) {
+  const auto old_sizes = from.sizes();
+  const auto new_sizes = to.sizes();
+  Shape out = to;
+  if (!old_sizes || !new_sizes || from.numel() == 0) {
+    const std::string why = "keeping the aspect ratio rounds in float32; give sizes";
+    for (Dim& dim : out) dim = inside ? n.opaque_dim(why, 0, dim) : n.opaque_dim(why, dim);
+    return out;
+  }
+  std::vector<float> scales;
+  for (int64_t i = 0; i < to.rank(); ++i) scales.push_back(static_cast<float>((*new_sizes)[i]) / static_cast<float>((*old_sizes)[i]));
+  const float scale = inside ? std::ranges::min(scales) : std::ranges::max(scales);
+  for (int64_t i = 0; i < to.rank(); ++i) out[i] = std::llround(scale * static_cast<float>((*old_sizes)[i]));
+  return out;
+}
+
+void resize_to_sizes(InferContext& n) {
+  Shape sizes = as_sizes(n, n.integers(3));
+  Shape out = n.node().list_size("axes") > 0 ? n.shape(0) : n.shape(0, sizes.rank());
+  const Index axes = resized_axes(n, out.rank());
+  if (std::ssize(axes) != sizes.rank()) n.fail("it needs one size for each axis");
+  if (const auto policy = n.node().text("keep_aspect_ratio_policy", "stretch"); policy != "stretch") {
+    Shape from;
+    for (const int64_t axis : axes) from.push_back(out[axis]);
+    sizes = keep_aspect_ratio(n, from, sizes, policy == "not_larger");
+  }
+  for (int64_t i = 0; i < sizes.rank(); ++i) out[axes[i]] = sizes[i];
+  n.set_shape(0, out);
+}
+
+void resize(InferContext& n) {
+  const Node& node = n.node();
+  if (n.has_input(3) && n.shape(3).numel() != 0) {
+    resize_to_sizes(n);
+  } else if (node.find("height_scale") != nullptr) {
+    resize_by_scales(n, {1.0, 1.0, double{node.real("height_scale")}, double{node.real("width_scale")}});
+  } else if (node.find("scales") != nullptr) {
+    const std::vector<float> scales = node.reals("scales");
+    resize_by_scales(n, {scales.begin(), scales.end()});
+  } else {
+    const Elements* scales = n.elements(scales_input(n));
+    resize_by_scales(n, scales != nullptr ? *scales : Elements(resized_axes(n, n.shape(0).rank()).size()));
+  }
+}
+
+void grid_sample(InferContext& n) {
+  const Shape& grid = shape_of_rank_at_least(n, 1, 3);
+  const Shape x = n.shape(0, grid.rank());
+  n.require_equal(grid[-1], grid.rank() - 2, "the grid needs one coordinate for each spatial axis");
+  const Dim batch = n.require_equal(x[0], grid[0], "the grid and the image must have the same batch size");
+  n.set_shape(0, Shape{batch, x[1]} + grid.from(1).before(-1));
+}
+
+void affine_grid(InferContext& n) {
+  const Shape size = as_sizes(n, n.integers(1));
+  n.set_shape(0, size.without(1) + Shape{size.from(2).rank()});
+}
+
+}  // namespace
+
+void add_resize_rules(InferRules& rules) {
+  rules.add({"Resize", "Upsample"}, resize);
+  rules.add({"GridSample"}, grid_sample);
+  rules.add({"AffineGrid"}, affine_grid);
+  rules.add(kMicrosoft, {"GridSample"}, grid_sample);
+}
+
+}  // namespace onnxscope::rules

@@ -1,0 +1,187 @@
+// Sequences and optionals.
+#include <algorithm>
+#include "inference_rules/rules.hpp"
+#include "inference_rules/shared/shapes.hpp"
+#include "inference_rules/shared/containers.hpp"
+#include "inference_rules/shared/contents.hpp"
+
+namespace onnxscope::rules {
+namespace {
+
+/// An input as an item: with its small contents read, since nothing will know where they are stored.
+Value item_of(InferContext& n, size_t index) {
+  if (is_integer(n.dtype(index))) n.elements(index);
+  return n.input(index);
+}
+
+/// Input `index` counted from the front. It may be `slack` past the last item, which is also its default.
+Dim position(InferContext& n, size_t index, const Dim& length, int64_t slack) {
+  const Dim given = n.has_input(index) ? n.integer(index) : length - 1 + slack;
+  if (given.only_inputs()) n.require(given >= -length && given < length + slack, "the position must lie within the sequence");
+  return given + length * indicator(given < 0);
+}
+
+void sequence_empty(InferContext& n) {
+  n.set_output(0, make_sequence(type_attribute(n, "dtype", DataType::Float), std::vector<Value>()));
+}
+
+void sequence_construct(InferContext& n) {
+  std::vector<Value> items;
+  for (size_t i = 0; i < n.input_count(); ++i) items.push_back(item_of(n, i));
+  n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
+}
+
+void sequence_insert(InferContext& n) {
+  const Sequence& old = sequence_of(n, 0);
+  const auto at = position(n, 2, old.length, 1).constant();
+  if (old.items && at && std::ssize(*old.items) < kLongestListedSequence) {
+    std::vector<Value> items = *old.items;
+    items.insert(items.begin() + *at, item_of(n, 1));
+    n.set_output(0, make_sequence(n.dtype(1), std::move(items)));
+    return;
+  }
+  const Sequence added{.length = 1, .item_shape = partial(n.input(1).shape)};
+  n.set_output(0, make_sequence(n.dtype(1), Sequence{.length = old.length + 1, .item_shape = common_item_shape(old, added)}));
+}
+
+void sequence_erase(InferContext& n) {
+  const Sequence& old = sequence_of(n, 0);
+  const auto at = position(n, 1, old.length, 0).constant();
+  if (old.items && at) {
+    std::vector<Value> items = *old.items;
+    items.erase(items.begin() + *at);
+    n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
+    return;
+  }
+  n.set_output(0, make_sequence(n.dtype(0), Sequence{.length = old.length - 1, .item_shape = old.item_shape}));
+}
+
+void sequence_at(InferContext& n) {
+  n.set_dtype(0, n.dtype(0));
+  const Sequence& sequence = sequence_of(n, 0);
+  const Dim at = position(n, 1, sequence.length, 0);
+  if (sequence.items && at.is_constant()) {
+    n.set_output(0, sequence.items->at(at.offset()));
+    return;
+  }
+  n.set_output(0, any_item(n, n.input(0)));
+  if (auto& shape = n.output(0).shape; shape && sequence.chunks) {
+    const auto& [axis, size, total] = *sequence.chunks;
+    (*shape)[axis] = clamp(total - at * size, 0, size);
+  }
+}
+
+void sequence_length(InferContext& n) {
+  n.set_shape(0, {});
+  n.output(0).origin = std::min(n.input(0).origin, Origin::Shapes);
+  n.set_elements(0, {sequence_of(n, 0).length});
+}
+
+void split_to_sequence(InferContext& n) {
+  const Shape& x = n.shape(0);
+  const int64_t axis = n.axis(n.node().integer("axis", 0), x.rank());
+  const auto item = [&](const Dim& size) {
+    Value part = Value::tensor(n.dtype(0), n.has_input(1) || n.node().flag("keepdims", true) ? x.with(axis, size) : x.without(axis));
+    part.origin = n.input(0).origin;
+    return part;
+  };
+  std::vector<Value> items;
+  if (n.has_input(1) && n.shape(1).rank() > 0) {
+    Dim total;
+    for (const Dim& size : as_sizes(n, n.integers(1))) {
+      items.push_back(item(size));
+      total += size;
+    }
+    n.require_equal(total, x[axis], "the parts must add up to the whole");
+    n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
+    return;
+  }
+  const Dim size = n.has_input(1) ? n.integer(1) : 1;
+  n.require(size >= 1, "the size of a part must be positive");
+  Sequence sequence{.length = ceil_div(x[axis], size), .item_shape = partial(item(size).shape)};
+  if (const auto count = simplify(sequence.length).constant(); count && *count <= kLongestListedSequence) {
+    for (int64_t i = 0; i < *count; ++i) items.push_back(item(min(size, x[axis] - i * size)));
+    n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
+    return;
+  }
+  if (sequence.item_shape && !surely(divides(size, x[axis]))) {
+    (*sequence.item_shape)[axis].reset();
+    sequence.chunks = Chunks{.axis = axis, .size = size, .total = x[axis]};
+  }
+  n.set_output(0, make_sequence(n.dtype(0), std::move(sequence)));
+}
+
+void join_listed_items(InferContext& n, const std::vector<Value>& items, int64_t axis, bool stacks) {
+  std::vector<Shape> parts;
+  Elements joined;
+  for (const Value& item : items) {
+    if (!item.shape) n.give_up(item);
+    parts.push_back(stacks ? item.shape->before(axis) + Shape{1} + item.shape->from(axis) : *item.shape);
+    if (item.elements) joined.insert(joined.end(), item.elements->begin(), item.elements->end());
+  }
+  const Shape out = concat_shape(n, parts, axis);
+  n.set_shape(0, out);
+  if (axis == 0 && out.numel() == joined.size() && trackable_sizes(out)) n.set_elements(0, std::move(joined));
+}
+
+void concat_from_sequence(InferContext& n) {
+  n.set_dtype(0, n.dtype(0));
+  const Sequence& sequence = sequence_of(n, 0);
+  n.require(sequence.length >= 1, "the sequence must not be empty");
+  const Value item = any_item(n, n.input(0));
+  if (!item.shape || !sequence.item_shape) n.give_up(item);
+  const bool stacks = n.node().flag("new_axis");
+  const Shape& x = *item.shape;
+  const int64_t axis = n.axis(n.node().integer("axis"), x.rank() + (stacks ? 1 : 0));
+  if (sequence.items) {
+    join_listed_items(n, *sequence.items, axis, stacks);
+  } else if (stacks) {
+    n.set_shape(0, x.before(axis) + Shape{sequence.length} + x.from(axis));
+  } else if (sequence.chunks && sequence.chunks->axis == axis) {
+    n.set_shape(0, x.with(axis, sequence.chunks->total));
+  } else {
+    const bool uniform = (*sequence.item_shape)[axis].has_value();
+    n.set_shape(0, x.with(axis, uniform ? x[axis] * sequence.length : n.data_dim("joined", "the total size of items that differ", 0, {})));
+  }
+}
+
+void optional(InferContext& n) {
+  if (n.has_input(0)) {
+    n.set_output(0, n.input(0));
+  } else {
+    const DeclaredType& type = n.node().type("type");
+    n.set_output(0, {.kind = type.kind, .dtype = type.dtype});
+  }
+  n.output(0).present = n.has_input(0) ? Truth::Yes : Truth::No;
+}
+
+void optional_has_element(InferContext& n) {
+  n.set_shape(0, {});
+  const Truth present = n.has_input(0) ? n.input(0).present.value_or(Truth::Yes) : Truth::No;
+  const bool may_be_optional = n.has_input(0) && !n.input(0).present && n.input(0).cause;
+  if (present != Truth::Unknown && !may_be_optional) n.set_elements(0, {Dim(present == Truth::Yes)});
+}
+
+void optional_get_element(InferContext& n) {
+  if (n.input(0).present == Truth::No) n.fail("the optional must not be empty");
+  n.set_output(0, n.input(0));
+  n.output(0).present.reset();
+}
+
+}  // namespace
+
+void add_sequence_rules(InferRules& rules) {
+  rules.add({"SequenceEmpty"}, sequence_empty);
+  rules.add({"SequenceConstruct"}, sequence_construct);
+  rules.add({"SequenceInsert"}, sequence_insert);
+  rules.add({"SequenceErase"}, sequence_erase);
+  rules.add({"SequenceAt"}, sequence_at);
+  rules.add({"SequenceLength"}, sequence_length);
+  rules.add({"SplitToSequence"}, split_to_sequence);
+  rules.add({"ConcatFromSequence"}, concat_from_sequence);
+  rules.add({"Optional"}, optional);
+  rules.add({"OptionalHasElement"}, optional_has_element);
+  rules.add({"OptionalGetElement"}, optional_get_element);
+}
+
+}  // namespace onnxscope::rules

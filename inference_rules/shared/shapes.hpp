@@ -1,0 +1,39 @@
+// Shape arithmetic that several operator families have in common.
+#pragma once
+
+#include "lib/infer/context.hpp"
+#include "lib/model/window.hpp"
+
+namespace onnxscope::rules {
+
+/// The rule of an operator whose first output has the shape of its first input.
+void same_shape(InferContext& n);
+
+Dim broadcast_dims(InferContext& n, const Dim& a, const Dim& b);
+Shape broadcast_shapes(InferContext& n, const Shape& a, const Shape& b);
+/// The broadcast of all inputs, or for opsets before 7 with `broadcast` set, the first one's shape.
+Shape broadcast_inputs(InferContext& n);
+/// Requires that input `index`, if present and of known rank, broadcasts to `target` without changing it.
+void require_broadcasts_to(InferContext& n, size_t index, const Shape& target, std::string_view what);
+/// Requires input `index`, if present and of known rank, to have exactly this shape.
+void require_shape(InferContext& n, size_t index, const Shape& shape, std::string_view what);
+/// The shape of input `index`, which must have at least this rank.
+const Shape& shape_of_rank_at_least(InferContext& n, size_t index, int64_t rank);
+
+/// `whole / parts`, which must leave no remainder.
+Dim divide_evenly(InferContext& n, const Dim& whole, const Dim& parts, std::string_view what);
+/// Values that are used as sizes, which requires that none is negative.
+Shape as_sizes(InferContext& n, std::vector<Dim> values);
+
+Shape matmul_shape(InferContext& n, const Shape& a, const Shape& b);
+Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis);
+
+Shape to_channels_first(const Shape& shape);
+Shape to_channels_last(const Shape& shape);
+/// The number of positions of a window on an axis of this size.
+Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& size);
+
+/// A type given by number in an attribute.
+DataType type_attribute(InferContext& n, std::string_view name, DataType fallback);
+
+}  // namespace onnxscope::rules

@@ -1,0 +1,53 @@
+#include "lib/infer/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace onnxscope {
+namespace {
+
+std::string path_at(const Site& site, std::string_view name) {
+  if (site.owner == nullptr) return std::string(name);
+  return fmt::format("{}/{}{}{}", path(*site.owner), site.label, name.starts_with('/') ? "" : "/", name);
+}
+
+}  // namespace
+
+Origin Step::origin() const {
+  Origin most = Origin::Constants;
+  for (const Tensor* tensor : outputs) {
+    if (tensor != nullptr) most = std::max(most, tensor->value.origin);
+  }
+  return most;
+}
+
+std::string Analysis::path(const Tensor& tensor) const {
+  return path_at(tensor.site, model->name_of(tensor.id));
+}
+
+std::string path(const Step& step) {
+  return path_at(step.site, step.node->name);
+}
+
+void for_each_step(const Run& run, const std::function<void(const Step&)>& visit) {
+  for (const Step* step : run.steps) {
+    visit(*step);
+    for (const Run& body : step->bodies) for_each_step(body, visit);
+  }
+}
+
+void for_each_tensor(const Run& run, const std::function<void(const Tensor&)>& visit) {
+  for (size_t i = 0; i < run.inputs.size(); ++i) {
+    // A function's inputs are its caller's own tensors.
+    if (run.inputs[i] != nullptr && run.inputs[i]->id == run.graph->inputs[i].tensor) visit(*run.inputs[i]);
+  }
+  for (const Step* step : run.steps) {
+    for (const Run& body : step->bodies) for_each_tensor(body, visit);
+    for (const Tensor* output : step->outputs) {
+      if (output != nullptr) visit(*output);
+    }
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,104 @@
+// The result of inference: the model's execution, with what is known of every tensor.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/infer/value.hpp"
+#include "lib/model/graph.hpp"
+#include "lib/symbolic/scope.hpp"
+
+namespace onnxscope {
+
+struct Step;
+
+/// Where a graph is run: as the main graph, or as a body of a node.
+struct Site {
+  const Step* owner = nullptr;
+  std::string_view label;  // "then_branch", "body", or a function's name
+};
+
+/// A tensor in one run of its graph.
+struct Tensor {
+  TensorId id = kNoTensor;
+  Value value;
+  const Step* producer = nullptr;  // null for inputs and initializers
+  Site site;
+};
+
+/// One run of a graph. An unrolled loop has one for each trip.
+struct Run {
+  const Graph* graph = nullptr;
+  std::vector<const Tensor*> inputs;
+  std::vector<const Tensor*> outputs;
+  std::vector<const Step*> steps;
+  /// How often it runs each time its owner does.
+  Dim repeats = 1;
+  /// Only one of its owner's bodies runs, and which is not decided.
+  bool is_alternative = false;
+};
+
+/// A node in one run of its graph. Inputs and outputs that are left out are null.
+struct Step {
+  const Node* node = nullptr;  // with its function's attributes filled in
+  int opset = 0;
+  Site site;
+  std::vector<const Tensor*> inputs;
+  std::vector<const Tensor*> outputs;
+  std::vector<const Tensor*> captures;
+  std::vector<Run> bodies;
+
+  bool is(std::string_view standard_op) const { return node->op == standard_op && node->domain.empty(); }
+  const Tensor* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
+  const Tensor* output(size_t index) const { return index < outputs.size() ? outputs[index] : nullptr; }
+  /// The most that any output depends on.
+  Origin origin() const;
+  /// Constants, and arithmetic on shapes.
+  bool is_plumbing() const { return origin() != Origin::Data; }
+};
+
+/// Proof that the model cannot run.
+struct Failure {
+  const Step* step = nullptr;
+  std::string why;
+};
+
+struct InputSymbol {
+  const Symbol* symbol = nullptr;
+  std::string original_name;
+  std::optional<int64_t> pinned;  // the number that the user gave for it
+};
+
+/// Refers to its model, which must outlive it.
+struct Analysis {
+  const Model* model = nullptr;
+  std::unique_ptr<Scope> scope = std::make_unique<Scope>();
+  Run main;
+  std::vector<InputSymbol> input_symbols;
+  /// The user gave a range of sizes rather than one.
+  bool has_size_range = false;
+  std::vector<Constraint> constraints;
+  std::optional<Failure> failure;
+  std::vector<std::string> warnings;
+
+  // What the pointers above point to. It includes attempts that were given up.
+  std::unique_ptr<std::deque<Tensor>> tensors = std::make_unique<std::deque<Tensor>>();
+  std::unique_ptr<std::deque<Step>> steps = std::make_unique<std::deque<Step>>();
+  std::vector<std::unique_ptr<Node>> instantiated_nodes;
+
+  /// The name, after the nodes and bodies around it: "loop/body/state".
+  std::string path(const Tensor& tensor) const;
+};
+
+std::string path(const Step& step);
+
+/// Visits a step before the steps of its bodies.
+void for_each_step(const Run& run, const std::function<void(const Step&)>& visit);
+/// Visits inputs and node outputs, those of bodies included.
+void for_each_tensor(const Run& run, const std::function<void(const Tensor&)>& visit);
+
+}  // namespace onnxscope

@@ -1,0 +1,88 @@
+#include "lib/infer/analyze.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lib/infer/annotations.hpp"
+#include "lib/infer/engine.hpp"
+#include "lib/model/schema.hpp"
+
+namespace onnxscope {
+namespace {
+
+// Each costs up to three more passes.
+constexpr size_t kMostForksTried = 6;
+
+struct Pass {
+  Analysis analysis;
+  std::vector<const Node*> forks;
+};
+
+Pass run_pass(const Model& model, const InferRules& rules, const ShapeOptions& options, const BranchChoices& choices) {
+  Pass pass;
+  pass.analysis.model = &model;
+  Engine engine(pass.analysis, rules, options, choices);
+  engine.run();
+  pass.forks = engine.forks();
+  return pass;
+}
+
+/// PyTorch exports squeeze() as an If whose branches differ in rank. Usually only one of them lets the rest of the
+/// model run, which makes its condition a requirement. That shows only by trying.
+Analysis run_with_viable_branches(const Model& model, const InferRules& rules, const ShapeOptions& options) {
+  BranchChoices choices;
+  std::set<const Node*> tried;
+  Pass best = run_pass(model, rules, options, choices);
+  while (!best.analysis.failure && tried.size() < kMostForksTried) {
+    const auto next = std::ranges::find_if(best.forks, [&](const Node* fork) { return !tried.contains(fork); });
+    if (next == best.forks.end()) break;
+    const Node* fork = *next;
+    tried.insert(fork);
+    const auto taking = [&](bool branch) {
+      choices[fork] = branch;
+      return run_pass(model, rules, options, choices);
+    };
+    Pass with_then = taking(true);
+    Pass with_else = taking(false);
+    if (with_then.analysis.failure || with_else.analysis.failure) {
+      choices[fork] = !with_then.analysis.failure;
+      best = std::move(choices[fork] ? with_then : with_else);
+    } else {
+      choices.erase(fork);
+    }
+  }
+  return std::move(best.analysis);
+}
+
+/// A fact that a late node establishes also simplifies the shapes before it.
+void simplify_with_final_facts(Analysis& analysis) {
+  for (Tensor& tensor : *analysis.tensors) {
+    const bool is_model_input = tensor.producer == nullptr && tensor.site.owner == nullptr;
+    if (is_model_input || !tensor.value.shape) continue;
+    for (Dim& dim : *tensor.value.shape) dim = simplify(dim);
+  }
+}
+
+void warn_of_newer_opsets(Analysis& analysis) {
+  for (const auto& [domain, version] : analysis.model->opsets) {
+    const int newest = newest_opset(domain);
+    if (newest == 0 || version <= newest) continue;
+    analysis.warnings.push_back(fmt::format("opset {} of {} is newer than {}, the last that is known; its operators are read as in {}",
+                                            version, domain.empty() ? "ai.onnx" : domain, newest, newest));
+  }
+}
+
+}  // namespace
+
+Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions& options) {
+  Analysis analysis = run_with_viable_branches(model, rules, options);
+  analysis.constraints = analysis.scope->essential_constraints();
+  if (!analysis.failure) simplify_with_final_facts(analysis);
+  warn_of_newer_opsets(analysis);
+  if (auto warning = stale_annotation_warning(analysis)) analysis.warnings.push_back(std::move(*warning));
+  return analysis;
+}
+
+}  // namespace onnxscope

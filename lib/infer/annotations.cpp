@@ -1,0 +1,108 @@
+#include "lib/infer/annotations.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <unordered_map>
+
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope {
+namespace {
+
+std::optional<PartialShape> shape_of(const Value& value) {
+  if (!value.sequence) return partial(value.shape);
+  // A sequence that grows keeps its annotation, so the shape of its items so far is no promise.
+  return std::nullopt;
+}
+
+bool contradicts(const DeclaredType& declared, const Value& value) {
+  if (declared.kind != ValueKind::Tensor || value.kind != ValueKind::Tensor) return false;
+  const bool both_typed = declared.dtype != DataType::Unknown && value.dtype != DataType::Unknown;
+  if (both_typed && declared.dtype != value.dtype) return true;
+  if (!declared.shape || !value.shape) return false;
+  if (std::ssize(*declared.shape) != value.shape->rank()) return true;
+  int64_t axis = 0;
+  for (const DeclaredDim& stated : *declared.shape) {
+    const Dim& dim = (*value.shape)[axis++];
+    if (stated.name == "-1" || (stated.size && dim.only_inputs() && dim != *stated.size)) return true;
+  }
+  return false;
+}
+
+std::string describe(const DeclaredType& type) {
+  std::vector<std::string> dims;
+  for (const DeclaredDim& dim : type.shape.value_or(std::vector<DeclaredDim>())) {
+    dims.push_back(dim.size ? std::to_string(*dim.size) : dim.name);
+    if (dims.back().empty()) dims.back() = "?";
+  }
+  return fmt::format("{}[{}]", type.dtype, fmt::join(dims, ", "));
+}
+
+}  // namespace
+
+std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
+  std::vector<MergedTensor> merged;
+  std::unordered_map<std::string, size_t> inner_positions;
+  for_each_tensor(analysis.main, [&](const Tensor& tensor) {
+    MergedTensor entry{.first = &tensor, .path = analysis.path(tensor), .shape = partial(tensor.value.shape)};
+    if (tensor.site.owner != nullptr) {
+      const auto [position, is_new] = inner_positions.emplace(entry.path, merged.size());
+      if (!is_new) {
+        merged[position->second].shape = common(merged[position->second].shape, entry.shape);
+        return;
+      }
+    }
+    merged.push_back(std::move(entry));
+  });
+  return merged;
+}
+
+Annotations annotations_of(const Analysis& analysis) {
+  std::unordered_map<TensorId, std::pair<const Value*, std::optional<PartialShape>>> known;
+  for_each_tensor(analysis.main, [&](const Tensor& tensor) {
+    const auto [entry, is_new] = known.try_emplace(tensor.id, &tensor.value, shape_of(tensor.value));
+    if (!is_new) entry->second.second = common(entry->second.second, shape_of(tensor.value));
+  });
+
+  Annotations annotations;
+  for (const auto& [id, entry] : known) {
+    const auto& [value, shape] = entry;
+    if (value->kind == ValueKind::Map || value->dtype == DataType::Unknown) continue;
+    DeclaredType& type = annotations[id];
+    type = {.kind = value->kind, .optional = value->present.has_value(), .dtype = value->dtype};
+    if (!shape) continue;
+    type.shape.emplace();
+    for (const std::optional<Dim>& dim : *shape) {
+      DeclaredDim& declared = type.shape->emplace_back();
+      if (dim) declared = dim->is_constant() ? DeclaredDim{.size = dim->offset()} : DeclaredDim{.name = to_string(*dim)};
+    }
+  }
+  return annotations;
+}
+
+std::optional<std::string> stale_annotation_warning(const Analysis& analysis) {
+  const Graph& graph = analysis.model->graph;
+  std::unordered_multimap<TensorId, const DeclaredType*> declared;
+  for (const auto* declarations : {&graph.annotations, &graph.outputs}) {
+    for (const auto& [tensor, type] : *declarations) declared.emplace(tensor, &type);
+  }
+  size_t count = 0;
+  std::string example;
+  for (const Step* step : analysis.main.steps) {
+    for (const Tensor* output : step->outputs) {
+      if (output == nullptr) continue;
+      for (auto [entry, end] = declared.equal_range(output->id); entry != end; ++entry) {
+        if (!contradicts(*entry->second, output->value)) continue;
+        if (count++ > 0) break;
+        example = fmt::format("'{}' is {}, not {}", analysis.path(*output), describe(output->value), describe(*entry->second));
+        break;
+      }
+    }
+  }
+  if (count == 0) return std::nullopt;
+  if (count == 1) return "ignoring a stale annotation in the file: " + example;
+  return fmt::format("ignoring {} stale annotations in the file; for one, {}", count, example);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,28 @@
+// The analysis set against the type annotations of a file: those that it has, and those that it should have.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/infer/analysis.hpp"
+#include "lib/model/writer.hpp"
+
+namespace onnxscope {
+
+/// A tensor over all the runs of its graph that one path stands for, such as the trips of an unrolled loop.
+struct MergedTensor {
+  const Tensor* first = nullptr;
+  std::string path;
+  std::optional<PartialShape> shape;
+};
+
+/// Inputs and node outputs in execution order, one entry for each path.
+std::vector<MergedTensor> merged_tensors(const Analysis& analysis);
+
+Annotations annotations_of(const Analysis& analysis);
+
+/// One sentence on the annotations that inference contradicts, if there are any.
+std::optional<std::string> stale_annotation_warning(const Analysis& analysis);
+
+}  // namespace onnxscope

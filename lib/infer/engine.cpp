@@ -1,0 +1,313 @@
+#include "lib/infer/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "lib/model/decode_model.hpp"
+#include "lib/model/error.hpp"
+#include "lib/model/schema.hpp"
+#include "lib/symbolic/checked.hpp"
+
+namespace onnxscope {
+namespace {
+
+// A longer formula gets a name. Real models stay far below.
+constexpr int kHeaviestDim = 200;
+// Functions that call each other twice, or loops within loops, multiply the work without limit.
+constexpr size_t kMostBodySteps = 500'000;
+
+void leave_unknown(std::vector<Value>& outputs, const std::shared_ptr<const Cause>& cause) {
+  for (Value& output : outputs) {
+    if (!output.shape && !output.sequence) output.cause = cause;
+  }
+}
+
+std::shared_ptr<const Cause> cause_at(const Step& step, std::string why) {
+  return std::make_shared<const Cause>(path(step), std::move(why));
+}
+
+/// For an output that a rule left open without saying why.
+std::shared_ptr<const Cause> inherited_cause(const Step& step) {
+  for (const Tensor* input : step.inputs) {
+    if (input != nullptr && input->value.cause) return input->value.cause;
+  }
+  return cause_at(step, "the type or the shape of this output is not known");
+}
+
+}  // namespace
+
+Engine::Engine(Analysis& analysis, const InferRules& rules, const ShapeOptions& options, const BranchChoices& choices)
+    : analysis_(analysis),
+      model_(*analysis.model),
+      rules_(rules),
+      choices_(choices),
+      binder_(analysis, options),
+      contents_(analysis),
+      current_(model_.tensor_names.size()) {}
+
+void Engine::run() {
+  std::vector<const Tensor*> inputs;
+  for (Value& value : binder_.bind_inputs()) {
+    inputs.push_back(&add_tensor(model_.graph.inputs[inputs.size()].tensor, std::move(value), nullptr, {}));
+  }
+  analysis_.main = run_graph(model_.graph, {}, std::move(inputs));
+}
+
+Tensor& Engine::add_tensor(TensorId id, Value value, const Step* producer, const Site& site) {
+  Tensor& tensor = analysis_.tensors->emplace_back(id, std::move(value), producer, site);
+  contents_.name_unknowns(tensor);
+  current_[id] = &tensor;
+  return tensor;
+}
+
+Run Engine::run_graph(const Graph& graph, const Site& site, std::vector<const Tensor*> inputs) {
+  Run run{.graph = &graph, .inputs = std::move(inputs)};
+  for (const Initializer& initializer : graph.initializers) {
+    // One tensor however often its graph runs, so that it counts as one weight.
+    if (current_[initializer.tensor] != nullptr) continue;
+    add_tensor(initializer.tensor, Value::of(initializer.constant), nullptr, site);
+  }
+  run.steps.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) run.steps.push_back(&run_node(node, site, graph));
+  for (const Declaration& output : graph.outputs) run.outputs.push_back(current_[output.tensor]);
+  return run;
+}
+
+Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<Value> inputs) {
+  const Graph& graph = owner.node->graph(attribute);
+  if (graph.inputs.size() != inputs.size()) {
+    throw InputError(fmt::format("the {} of node {} takes {} inputs, but is given {}", attribute, path(owner),
+                                 graph.inputs.size(), inputs.size()));
+  }
+  const Site site{.owner = &owner, .label = attribute};
+  std::vector<const Tensor*> tensors;
+  for (Value& value : inputs) {
+    tensors.push_back(&add_tensor(graph.inputs[tensors.size()].tensor, std::move(value), nullptr, site));
+  }
+  Run run = run_graph(graph, site, std::move(tensors));
+  for (const Tensor* output : run.outputs) {
+    if (output == nullptr) throw InputError(fmt::format("the {} of node {} returns a missing input", attribute, path(owner)));
+    if (is_integer(output->value.dtype)) contents_.load(*output, kMostTrackedElements);
+  }
+  return run;
+}
+
+const Step& Engine::run_node(const Node& node, const Site& site, const Graph& graph) {
+  if (site.owner != nullptr && ++body_steps_ > kMostBodySteps + model_.tensor_names.size()) {
+    throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMostBodySteps));
+  }
+  Step& step = analysis_.steps->emplace_back(&instantiate(node), opset_of(node), site);
+  step.inputs.reserve(node.inputs.size());
+  for (const TensorId id : node.inputs) step.inputs.push_back(id == kNoTensor ? nullptr : current_[id]);
+  for (const TensorId id : node.captures) {
+    if (current_[id] != nullptr) step.captures.push_back(current_[id]);
+  }
+
+  std::vector<Value> outputs = blank_outputs(step);
+  try {
+    apply_rule(step, outputs, graph);
+    if (site.owner == nullptr) use_stated_shapes(step, outputs);
+  } catch (const CannotRun& error) {
+    // Within a body, the owner decides what a failure means: another branch may be taken.
+    if (site.owner != nullptr) throw;
+    if (!analysis_.failure) analysis_.failure = error.failure;
+    outputs = blank_outputs(step);
+    leave_unknown(outputs, cause_at(*error.failure.step, "it cannot run: " + error.failure.why));
+  }
+
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const TensorId id = node.outputs[i];
+    if (id != kNoTensor) tidy(outputs[i], step);
+    step.outputs.push_back(id == kNoTensor ? nullptr : &add_tensor(id, std::move(outputs[i]), &step, site));
+  }
+  return step;
+}
+
+const Node& Engine::instantiate(const Node& node) {
+  const auto is_reference = [](const Attribute& attribute) { return !attribute.reference.empty(); };
+  if (calls_.empty() || std::ranges::none_of(node.attributes, is_reference)) return node;
+  const auto& [caller, function] = calls_.back();
+  Node& filled = *analysis_.instantiated_nodes.emplace_back(std::make_unique<Node>(node));
+  for (Attribute& attribute : filled.attributes) {
+    if (!is_reference(attribute)) continue;
+    const Attribute* given = caller->find(attribute.reference);
+    const auto fallback = std::ranges::find(function->defaults, attribute.reference, &Attribute::name);
+    if (given == nullptr && fallback != function->defaults.end()) given = &*fallback;
+    if (given != nullptr) attribute = {.name = attribute.name, .value = given->value};
+  }
+  std::erase_if(filled.attributes, is_reference);
+  return filled;
+}
+
+int Engine::opset_of(const Node& node) const {
+  if (!calls_.empty()) {
+    const Opsets& own = calls_.back().function->opsets;
+    if (const auto found = own.find(node.domain); found != own.end()) return found->second;
+  }
+  const auto found = model_.opsets.find(node.domain);
+  return found != model_.opsets.end() ? found->second : std::max(newest_opset(node.domain), 1);
+}
+
+std::vector<Value> Engine::blank_outputs(const Step& step) const {
+  Origin origin = Origin::Constants;
+  for (const auto* tensors : {&step.inputs, &step.captures}) {
+    for (const Tensor* tensor : *tensors) {
+      if (tensor != nullptr) origin = std::max(origin, tensor->value.origin);
+    }
+  }
+  std::vector<Value> outputs(step.node->outputs.size(), Value{.origin = origin});
+  if (rules_.find(*step.node) == nullptr) return outputs;
+
+  const Schema* schema = find_schema(step.node->domain, step.node->op, step.opset);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    OutputTypeRule rule{.same_as_input = 0};
+    if (schema != nullptr) rule = schema->outputs[std::min(i, schema->outputs.size() - 1)];
+    const Tensor* model = rule.same_as_input >= 0 ? step.input(rule.same_as_input) : nullptr;
+    outputs[i].dtype = model != nullptr ? model->value.dtype : rule.fixed;
+  }
+  return outputs;
+}
+
+void Engine::apply_rule(Step& step, std::vector<Value>& outputs, const Graph& graph) {
+  const auto* rule = rules_.find(*step.node);
+  // ONNX's own operators win over a function of the same name, and a function wins over our idea of any other.
+  const bool standard = rule != nullptr && find_schema(step.node->domain, step.node->op, step.opset) != nullptr;
+  if (const Function* function = standard ? nullptr : model_.function_for(*step.node)) {
+    call(step, *function, outputs);
+    return;
+  }
+  if (rule == nullptr) {
+    use_annotations(step, outputs, graph);
+    return;
+  }
+  InferContext context(*this, step, outputs);
+  try {
+    (*rule)(context);
+    for (const Value& output : outputs) {
+      if (output.shape && output.shape->rank() > kHighestRank) {
+        context.fail(fmt::format("a tensor may have at most {} dims", kHighestRank));
+      }
+    }
+  } catch (const Unresolved& unresolved) {
+    leave_unknown(outputs, unresolved.cause);
+  } catch (const ArithmeticError& error) {
+    leave_unknown(outputs, cause_at(step, error.what()));
+  } catch (const std::out_of_range&) {
+    context.fail("an input or an attribute has too few dims or entries");
+  }
+}
+
+void Engine::call(Step& step, const Function& function, std::vector<Value>& outputs) {
+  if (std::ranges::find(calls_, &function, &Call::function) != calls_.end()) {
+    throw InputError(fmt::format("function {} calls itself", function.name));
+  }
+  if (calls_.size() >= kDeepestNesting) {
+    throw InputError(fmt::format("its functions are nested more than {} deep", kDeepestNesting));
+  }
+  if (step.inputs.size() > function.body.inputs.size() || outputs.size() > function.body.outputs.size()) {
+    throw InputError(fmt::format("node {} has more inputs or outputs than function {}", path(step), function.name));
+  }
+  std::vector<const Tensor*> arguments;
+  for (const Declaration& parameter : function.body.inputs) {
+    arguments.push_back(step.input(arguments.size()));
+    if (parameter.tensor != kNoTensor) current_[parameter.tensor] = arguments.back();
+  }
+  calls_.push_back({.node = step.node, .function = &function});
+  try {
+    step.bodies.push_back(run_graph(function.body, {.owner = &step, .label = function.name}, std::move(arguments)));
+  } catch (const CannotRun&) {
+    calls_.pop_back();
+    throw;
+  }
+  calls_.pop_back();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (const Tensor* result = step.bodies.back().outputs[i]) outputs[i] = result->value;
+  }
+}
+
+void Engine::use_annotations(const Step& step, std::vector<Value>& outputs, const Graph& graph) {
+  const auto [entry, first_use] = annotations_.try_emplace(&graph);
+  if (first_use) {
+    for (const auto* declarations : {&graph.annotations, &graph.outputs}) {
+      for (const auto& [tensor, type] : *declarations) {
+        const DeclaredType*& best = entry->second[tensor];
+        if (best == nullptr || !best->shape) best = &type;
+      }
+    }
+  }
+  const auto cause = cause_at(step, fmt::format("there is no rule for {}; state its output with --shape", step.node->qualified_op()));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto found = entry->second.find(step.node->outputs[i]);
+    outputs[i] = found != entry->second.end() ? binder_.annotated_value(*found->second, cause) : Value{.cause = cause};
+    outputs[i].origin = Origin::Data;
+  }
+}
+
+void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Value* stated = binder_.stated_value(step.node->outputs[i]);
+    if (stated == nullptr || !stated->shape) continue;
+    Value& output = outputs[i];
+    if (output.shape && rules_.find(*step.node) != nullptr) {
+      InferContext(*this, step, outputs).require_equal(*output.shape, *stated->shape, "its output must be as --shape states");
+    }
+    output.shape = stated->shape;
+    if (stated->dtype != DataType::Unknown) output.dtype = stated->dtype;
+    output.cause = nullptr;
+    if (output.dtype == DataType::Unknown) {
+      const std::string_view name = model_.name_of(step.node->outputs[i]);
+      output.cause = cause_at(step, fmt::format("its type is not stated; write --shape '{}:float[...]'", name));
+    }
+  }
+}
+
+void Engine::tidy(Value& value, const Step& step) {
+  const auto tidied = [&](const Dim& dim) {
+    const Dim simple = simplify(dim);
+    if (simple.weight() <= kHeaviestDim) return simple;
+    return scope().declare({.name = "long_formula",
+                            .kind = SymbolKind::Opaque,
+                            .min = simple,
+                            .max = simple,
+                            .node = path(step),
+                            .why = "its formula is too long to work with"});
+  };
+  if (value.shape) std::ranges::transform(*value.shape, value.shape->begin(), tidied);
+
+  const auto is_untidy = [](const Element& element) {
+    const Dim* dim = std::get_if<Dim>(&element);
+    return dim != nullptr && (simplify(*dim) != *dim || dim->weight() > kHeaviestDim);
+  };
+  if (value.elements && std::ranges::any_of(*value.elements, is_untidy)) {
+    Elements elements = *value.elements;
+    for (Element& element : elements) {
+      if (Dim* dim = std::get_if<Dim>(&element)) *dim = tidied(*dim);
+    }
+    value.elements = std::make_shared<const Elements>(std::move(elements));
+  }
+  if (value.elements && (!value.shape || value.shape->numel() != value.elements->size())) value.elements = nullptr;
+
+  const bool is_tensor = value.kind == ValueKind::Tensor && value.present != Truth::No;
+  const bool open = is_tensor && (!value.shape || value.dtype == DataType::Unknown);
+  if (open && !value.cause) value.cause = inherited_cause(step);
+  if (!open && is_tensor) value.cause = nullptr;
+}
+
+std::optional<bool> Engine::chosen_branch(const Step& step) const {
+  const auto found = step.site.owner == nullptr ? choices_.find(step.node) : choices_.end();
+  return found != choices_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Engine::report_fork(const Step& step) {
+  if (step.site.owner == nullptr) forks_.push_back(step.node);
+}
+
+void Engine::warn(std::string message) {
+  if (std::ranges::find(analysis_.warnings, message) == analysis_.warnings.end()) {
+    analysis_.warnings.push_back(std::move(message));
+  }
+}
+
+}  // namespace onnxscope

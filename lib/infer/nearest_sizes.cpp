@@ -1,0 +1,72 @@
+#include "lib/infer/nearest_sizes.hpp"
+
+#include <algorithm>
+
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr int64_t kFarthestSearch = 200'000;
+
+class Search {
+ public:
+  Search(const Analysis& symbolic, Bindings given) : symbolic_(symbolic), given_(std::move(given)) {}
+
+  std::optional<int64_t> nearest(const Symbol* symbol, int64_t direction) const {
+    std::vector<Condition> conditions;
+    for (const Constraint& constraint : symbolic_.constraints) {
+      const auto symbols = constraint.holds.symbols();
+      const bool applies = std::ranges::find(symbols, symbol) != symbols.end();
+      if (applies && constraint.reason.kind != ConstraintKind::Representable) conditions.push_back(constraint.holds);
+    }
+    Bindings trial = given_;
+    int64_t& size = std::ranges::find(trial, symbol, &Bindings::value_type::first)->second;
+    const Interval range = symbolic_.scope->domain(symbol).range();
+    size = direction > 0 ? std::max(size, range.low) : std::min(size, range.high);
+    const auto is_broken = [&](const Condition& condition) { return evaluate(condition, trial) == Truth::No; };
+    for (int64_t tries = 0; tries < kFarthestSearch && range.contains(size) && size < kInfinity; ++tries) {
+      if (std::ranges::none_of(conditions, is_broken)) return size;
+      size += direction;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const Analysis& symbolic_;
+  Bindings given_;
+};
+
+}  // namespace
+
+SizeAdvice advise_sizes(const Analysis& failed, const InferRules& rules, const ShapeOptions& options) {
+  const auto is_pinned = [](const InputSymbol& input) { return input.pinned.has_value(); };
+  if (std::ranges::none_of(failed.input_symbols, is_pinned)) return {};
+  // Values of inputs may need the sizes that go with them; without either, the constraints are only fewer.
+  const bool values_stand_alone = options.shapes.empty();
+  const Analysis symbolic = analyze(*failed.model, rules, values_stand_alone ? ShapeOptions{.values = options.values} : ShapeOptions());
+
+  Bindings given;
+  for (const InputSymbol& input : failed.input_symbols) {
+    const Symbol* same = symbolic.scope->find(input.symbol->name);
+    if (same != nullptr && input.pinned) given.emplace_back(same, *input.pinned);
+  }
+  SizeAdvice advice;
+  const Search search(symbolic, given);
+  for (const Constraint& constraint : symbolic.constraints) {
+    const bool broken = constraint.reason.kind == ConstraintKind::Required && evaluate(constraint.holds, given) == Truth::No;
+    if (!broken) continue;
+    advice.broken.push_back(to_string(constraint.holds));
+    for (const auto& [symbol, size] : given) {
+      const auto involved = constraint.holds.symbols();
+      const bool listed = std::ranges::find(advice.nearest, symbol->name, &NearestSize::symbol) != advice.nearest.end();
+      if (listed || std::ranges::find(involved, symbol) == involved.end()) continue;
+      const NearestSize nearest{
+          .symbol = symbol->name, .given = size, .below = search.nearest(symbol, -1), .above = search.nearest(symbol, 1)};
+      if (nearest.below || nearest.above) advice.nearest.push_back(nearest);
+    }
+  }
+  return advice;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,28 @@
+// For sizes at which a model cannot run: which constraints they break, and the closest sizes that work.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/infer/analyze.hpp"
+
+namespace onnxscope {
+
+struct NearestSize {
+  std::string symbol;
+  int64_t given = 0;
+  std::optional<int64_t> below;
+  std::optional<int64_t> above;
+};
+
+struct SizeAdvice {
+  std::vector<std::string> broken;
+  /// Each mends the constraints on its symbol while the other sizes stay as given.
+  std::vector<NearestSize> nearest;
+};
+
+/// Analyses the model again with symbolic sizes. Empty if the failure is not down to the sizes that were given.
+SizeAdvice advise_sizes(const Analysis& failed, const InferRules& rules, const ShapeOptions& options);
+
+}  // namespace onnxscope
