@@ -31,7 +31,15 @@ endfunction()
 add_folder_library(onnxscope_symbolic lib/symbolic fmt::fmt)
 add_folder_library(onnxscope_model lib/model fmt::fmt)
 add_folder_library(onnxscope_infer lib/infer onnxscope_model onnxscope_symbolic)
-#LIBS
+add_folder_library(onnxscope_inference_rules inference_rules onnxscope_infer)
+add_folder_library(onnxscope_profile lib/profile onnxscope_infer)
+add_folder_library(onnxscope_profilers profilers onnxscope_profile)
+add_folder_library(onnxscope_check lib/check onnxscope_profile)
+add_folder_library(onnxscope_report lib/report onnxscope_check)
+add_folder_library(onnxscope_apps apps onnxscope_report onnxscope_inference_rules onnxscope_profilers)
+target_link_libraries(onnxscope_report PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog)
+target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(generate_schema_table lib/model/generate_schema_table.cpp lib/model/data_type.cpp)
 target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
@@ -46,7 +54,9 @@ target_sources(onnxscope_model PRIVATE "${generated}/schema_table.inc")
 target_include_directories(onnxscope_model SYSTEM PRIVATE "${generated}")
 target_link_libraries(onnxscope_model PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 
-#APP
+add_executable(onnxscope apps/main.cpp)
+target_link_libraries(onnxscope PRIVATE onnxscope_apps)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -1,0 +1,67 @@
+#include "apps/analyzed_model.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "inference_rules/rules.hpp"
+#include "lib/model/constant_reader.hpp"
+#include "lib/model/error.hpp"
+#include "lib/model/loader.hpp"
+#include "lib/report/infer_report.hpp"
+
+namespace onnxscope {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::string since(Clock::time_point start) {
+  return as_duration(std::chrono::duration<double>(Clock::now() - start).count());
+}
+
+void note_absent_weights(const Model& model, Console& console) {
+  const auto absent = absent_data_files(model);
+  if (absent.empty()) return;
+  const std::string others = absent.size() > 1 ? fmt::format(" and {} more", absent.size() - 1) : "";
+  console.note(fmt::format("the weights ({}{}) are absent; shapes and costs do not need them", absent.front(), others));
+}
+
+}  // namespace
+
+AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console) {
+  auto start = Clock::now();
+  AnalyzedModel result{.model = std::make_unique<const Model>(load_model(path))};
+  const Model& model = *result.model;
+  console.trace(fmt::format("loaded {} in {}: {}", path, since(start), counted(model.graph.nodes.size(), "node")));
+
+  start = Clock::now();
+  try {
+    result.analysis = analyze(model, inference_rules(), shapes);
+    note_absent_weights(model, console);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path, error.what()));
+  }
+  console.trace(fmt::format("inferred shapes in {}", since(start)));
+  for (const std::string& warning : result.analysis.warnings) console.warning(warning);
+
+  if (const auto& failure = result.analysis.failure) {
+    result.advice = advise_sizes(result.analysis, inference_rules(), shapes);
+    const std::vector<std::string> lines = failure_lines(result.analysis, *failure, result.advice);
+    console.error(lines.front());
+    for (const std::string& line : std::span(lines).subspan(1)) console.detail(line);
+  }
+  return result;
+}
+
+void refuse_to_overwrite(const Model& model, const std::string& output) {
+  std::vector<std::filesystem::path> files = {model.path};
+  for (const std::string_view location : model.data_files) files.push_back(data_file_path(model, location));
+  for (const std::filesystem::path& file : files) {
+    std::error_code ignored;
+    if (!output.empty() && std::filesystem::equivalent(file, output, ignored)) {
+      throw InputError(fmt::format("-o {} would overwrite the model with something else; choose another name", output));
+    }
+  }
+}
+
+}  // namespace onnxscope

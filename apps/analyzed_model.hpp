@@ -1,0 +1,25 @@
+// The first step of every command: load a model, infer its shapes, and tell the user what stood out.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "apps/console.hpp"
+#include "lib/infer/analyze.hpp"
+#include "lib/infer/nearest_sizes.hpp"
+
+namespace onnxscope {
+
+struct AnalyzedModel {
+  std::unique_ptr<const Model> model;
+  Analysis analysis;
+  SizeAdvice advice;  // if the model cannot run
+};
+
+/// Reports notes, warnings and a failure to run on the console. Throws InputError.
+AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console);
+
+/// Throws InputError if writing a report to `output` would destroy the model or its weights.
+void refuse_to_overwrite(const Model& model, const std::string& output);
+
+}  // namespace onnxscope

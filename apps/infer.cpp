@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "apps/analyzed_model.hpp"
+#include "apps/commands.hpp"
+#include "lib/infer/annotations.hpp"
+#include "lib/infer/provenance.hpp"
+#include "lib/model/error.hpp"
+#include "lib/report/infer_report.hpp"
+
+namespace onnxscope {
+namespace {
+
+void write_model(const Analysis& analysis, const std::string& output, Console& console) {
+  const std::filesystem::path path = output;
+  if (output == "-" || path.extension() == ".json" || path.extension() == ".onnxtxt") {
+    throw InputError(fmt::format("-o {}: infer writes a binary ONNX model there; to save the report, redirect standard output", output));
+  }
+  for (const auto& copy : write_annotated(*analysis.model, annotations_of(analysis), path)) {
+    console.note(fmt::format("copied the external data to {}", copy.string()));
+  }
+  console.note(fmt::format("wrote {}", output));
+}
+
+}  // namespace
+
+ExitCode run(const InferCommand& command, Console& console) {
+  const AnalyzedModel opened = open_model(command.model, command.shapes, console);
+  const Analysis& analysis = opened.analysis;
+  const Summary summary = summarize(analysis);
+  const Tensor* why = command.why.empty() ? nullptr : &find_tensor(analysis, command.why);
+  if (!command.output.empty() && !analysis.failure) write_model(analysis, command.output, console);
+
+  if (command.json) {
+    console.write(infer_json(analysis, summary, opened.advice, why));
+  } else if (why != nullptr) {
+    console.write(why_text(analysis, *why, console.style()));
+  } else if (!analysis.failure || command.all) {
+    console.write(infer_text(analysis, summary, console.style(), command.all));
+  }
+
+  if (analysis.failure) return kGateFailed;
+  if (!command.strict || summary.resolved == summary.tensors) return kSuccess;
+  console.error(fmt::format("--strict: {} not resolved", counted(summary.tensors - summary.resolved, "tensor")));
+  return kGateFailed;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,19 @@
+#include <iostream>
+
+#include "apps/commands.hpp"
+#include "lib/model/system.hpp"
+
+namespace {
+
+onnxscope::Style style_of(std::FILE* stream) {
+  using onnxscope::environment_variable;
+  const bool color_is_wanted = environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
+  return {.color = color_is_wanted && onnxscope::is_terminal(stream), .width = onnxscope::terminal_width(stream)};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  onnxscope::Console console(std::cout, style_of(stdout), std::cerr, style_of(stderr));
+  return onnxscope::run_command_line({argv + 1, argv + argc}, console);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "lib/check/placement.hpp"
+#include "lib/check/version.hpp"
+
+namespace onnxscope::dla {
+
+/// A chip, a TensorRT version and a precision.
+struct Platform {
+  bool orin = true;
+  Version version;
+  bool int8 = false;
+  TargetOptions options;
+
+  /// Throws InputError.
+  static Platform from(TargetOptions options);
+
+  bool since(int major, int minor, int patch = 0) const { return version >= Version{major, minor, patch}; }
+  /// Whether this version is known to have shipped with DLA for this chip, with rules that are published.
+  bool is_documented() const;
+  int64_t largest_batch() const { return since(8, 4) ? 4096 : 32; }
+  size_t most_subgraphs() const { return since(8, 5) ? 16 : 8; }
+  std::string description() const;
+};
+
+}  // namespace onnxscope::dla

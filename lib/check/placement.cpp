@@ -1,0 +1,50 @@
+#include "lib/check/placement.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace onnxscope {
+namespace {
+
+Verdict verdict_of(Status status, bool allow_fallback) {
+  if (status == Status::Rejected || (status == Status::Fallback && !allow_fallback)) return Verdict::Fail;
+  return status == Status::Uncertain ? Verdict::Uncertain : Verdict::Pass;
+}
+
+}  // namespace
+
+std::string_view to_string(Status status) {
+  constexpr std::array kNames = {"folded", "host", "supported", "uncertain", "fallback", "rejected"};
+  return kNames.at(static_cast<size_t>(status));
+}
+
+std::string_view to_string(Evidence evidence) {
+  constexpr std::array kNames = {"documented", "source", "log", "inferred"};
+  return kNames.at(static_cast<size_t>(evidence));
+}
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array kNames = {"pass", "uncertain", "fail"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+size_t Placement::count(Status status) const {
+  return std::ranges::count(nodes, status, &NodePlacement::status);
+}
+
+Verdict Gate::verdict(const Placement& placement) const {
+  Verdict worst = Verdict::Pass;
+  for (const Finding& finding : placement.findings) worst = std::max(worst, verdict_of(finding.status, allow_fallback));
+  return worst;
+}
+
+bool Gate::passes(const Placement& placement) const {
+  return verdict(placement) < (strict ? Verdict::Uncertain : Verdict::Fail);
+}
+
+std::string_view Gate::severity(const Finding& finding) const {
+  if (verdict_of(finding.status, allow_fallback) == Verdict::Fail) return "error";
+  return finding.status > Status::Supported ? "warning" : "note";
+}
+
+}  // namespace onnxscope

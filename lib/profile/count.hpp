@@ -1,0 +1,73 @@
+// A number of operations or bytes. Totals outgrow 64 bits, and read better with their factors kept apart.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/infer/shape.hpp"
+
+namespace onnxscope {
+
+__extension__ using Wide = __int128;
+
+/// A sum of `128-bit coefficient * product of dims`. Arithmetic throws ArithmeticError past 128 bits.
+class Count {
+ public:
+  Count() = default;
+  template <std::integral Integer>
+  Count(Integer number) : Count(Dim(number)) {}
+  Count(const Dim& dim);
+  static Count of(Wide number);
+  /// The number of elements.
+  explicit Count(const Shape& shape);
+
+  std::optional<Wide> number() const;
+  bool is_zero() const { return terms_.empty(); }
+  bool depends_on(SymbolKind kind) const;
+  Count with(const Bindings& bindings) const;
+  /// Over the inputs alone, where it also depends on data. The largest is missing if there is no bound.
+  Count smallest() const;
+  std::optional<Count> largest() const;
+  /// The greatest value at any size that the constraints allow.
+  std::optional<Wide> limit() const;
+
+  /// Its value with each symbol at a typical size. Serves to order formulas, and is never reported.
+  double weight() const;
+  /// True if it is at least `other` term by term, and so at every size.
+  bool covers(const Count& other) const;
+  /// `*this / whole`, if that is the same at every size.
+  std::optional<double> ratio_to(const Count& whole) const;
+
+  /// Nothing unless it divides every term.
+  std::optional<Count> divided_by(int64_t divisor) const;
+
+  Count& operator+=(const Count& other);
+  Count& operator-=(const Count& other);
+  friend Count operator+(Count a, const Count& b) { return a += b; }
+  friend Count operator*(const Count& a, const Count& b);
+  bool operator==(const Count&) const = default;
+
+  /// In the grammar of dims.
+  friend std::string to_string(const Count& count);
+
+ private:
+  struct Product {
+    Wide coefficient = 1;
+    std::vector<Dim> factors;  // sorted; none is a constant or has a constant factor
+
+    bool operator==(const Product&) const = default;
+  };
+
+  void add(Product product);
+  /// Nothing if `replace` gives nothing for a factor.
+  std::optional<Count> map_factors(const std::function<std::optional<Dim>(const Dim&)>& replace) const;
+
+  std::vector<Product> terms_;  // fewest factors first
+};
+
+inline std::string format_as(const Count& count) {
+  return to_string(count);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,49 @@
+// Activation memory along the execution order.
+//
+// A tensor lives from the node that writes it to the last that reads it. Inputs live from the start, and outputs to
+// the end. Nothing is computed in place, and what follows from constants alone is no activation.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/infer/analysis.hpp"
+#include "lib/profile/count.hpp"
+
+namespace onnxscope {
+
+struct Lifetime {
+  const Tensor* tensor = nullptr;
+  Count bytes;
+  size_t first = 0;  // positions in Timeline::steps
+  size_t last = 0;
+};
+
+struct Timeline {
+  std::vector<const Step*> steps;  // a body's steps come before their owner
+  std::vector<Lifetime> lifetimes;  // in the order in which they begin
+  std::vector<const Tensor*> unsized;
+
+  Timeline with(const Bindings& bindings) const;
+  /// With every tensor as large as it can be at any accepted size; nothing if one has no bound.
+  std::optional<Timeline> at_limit() const;
+};
+
+Timeline timeline_of(const Analysis& analysis);
+
+struct Peak {
+  Count bytes;
+  /// If not, the true peak may be higher: a size is unknown, or another node peaks at other input sizes.
+  bool exact = true;
+  const Step* step = nullptr;
+  std::vector<Lifetime> live;  // largest first
+};
+
+Peak find_peak(const Timeline& timeline);
+
+inline constexpr int64_t kArenaAlignment = 64;
+
+/// The size of one buffer that holds all activations, each placed best-fit when it begins. Needs numeric sizes.
+std::optional<Wide> plan_arena(const Timeline& timeline);
+
+}  // namespace onnxscope

@@ -1,0 +1,222 @@
+#include "lib/profile/profile.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace onnxscope {
+namespace {
+
+constexpr std::string_view kUnknownShape = "a shape is not known";
+
+template <typename T>
+void add_to(std::optional<T>& sum, const std::optional<T>& more) {
+  if (more) sum = sum.value_or(T()) + *more;
+}
+
+Figure figure_of(const std::optional<Count>& count) {
+  const bool known = count && !count->depends_on(SymbolKind::Opaque);
+  return known ? Figure{.count = *count} : Figure{.complete = false};
+}
+
+void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
+  const auto bytes_of = [&](const Value& value) {
+    const auto bytes = byte_size(value);
+    return figure_of(bytes ? std::optional(*bytes * repeats) : std::nullopt);
+  };
+  for (const Tensor* output : step.outputs) {
+    if (output != nullptr) costs.bytes_written += bytes_of(output->value);
+  }
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    if (step.inputs[i] == nullptr) continue;
+    const Value& input = step.inputs[i]->value;
+    const bool selected = reads == Reads::Selection && i == 0 && step.output(0) != nullptr;
+    costs.bytes_read += bytes_of(selected ? Value{.dtype = input.dtype, .shape = step.output(0)->value.shape} : input);
+  }
+}
+
+/// Without its weights and its bodies.
+NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats) {
+  NodeCost node{.step = &step};
+  if (!step.bodies.empty() || repeats.is_zero()) return node;
+  const CostRule* rule = rules.find(*step.node);
+  const bool has_body = std::ranges::any_of(step.node->attributes, [](const Attribute& attribute) {
+    return attribute.name == "body" || attribute.name == "then_branch";
+  });
+  Costs& costs = node.costs;
+  try {
+    if (rule == nullptr) throw Uncountable("there is no rule for this operator");
+    if (has_body) throw Uncountable("its body could not be analysed");
+    if (rule->reads != Reads::Nothing && step.origin() != Origin::Constants) count_traffic(step, rule->reads, repeats, costs);
+    if (rule->cost != nullptr && (rule->contracts || step.origin() != Origin::Constants)) {
+      const Cost cost = rule->cost(CostContext(step));
+      costs.macs = figure_of(cost.macs * repeats);
+      costs.other_ops = figure_of(cost.other_ops * repeats);
+    }
+    const bool complete = costs.macs.complete && costs.other_ops.complete;
+    if (!complete) node.why_incomplete = kUnknownShape;
+  } catch (const std::exception& error) {
+    node.why_incomplete = error.what();
+    const bool may_contract = rule == nullptr || has_body || rule->contracts;
+    costs.macs = {.complete = !may_contract};
+    costs.other_ops = {.complete = false};
+    if (rule == nullptr || has_body) costs.bytes_read = costs.bytes_written = {.complete = false};
+  }
+  return node;
+}
+
+class Profiler {
+ public:
+  Profiler(Profile& profile, const CostRules& rules) : profile_(profile), rules_(rules) {}
+
+  void add_run(const Run& run, const Count& repeats) {
+    for (const Step* step : run.steps) {
+      const std::vector<std::string>& excluded = profile_.excluded_ops;
+      const size_t row = std::ranges::find(excluded, step->node->op) == excluded.end() ? add_step(*step, repeats) : SIZE_MAX;
+      const bool alternatives = !step->bodies.empty() && step->bodies.front().is_alternative;
+      const Run* dearer = alternatives ? &dearer_branch(*step, row) : nullptr;
+      for (const Run& body : step->bodies) {
+        // The cheaper branch adds no work, but its weights are part of the model.
+        add_run(body, alternatives && &body != dearer ? Count() : repeats * simplify(body.repeats));
+      }
+    }
+  }
+
+  void count_other_constants() {
+    for_each_step(profile_.analysis->main, [&](const Step& step) {
+      for (const Tensor* input : step.inputs) {
+        const Constant* stored = input != nullptr ? input->value.stored : nullptr;
+        if (stored != nullptr && counted_.insert(stored).second) profile_.other_constant_bytes += stored_bytes(*stored);
+      }
+    });
+  }
+
+ private:
+  size_t add_step(const Step& step, const Count& repeats) {
+    NodeCost node = own_cost(step, rules_, repeats);
+    node.name = path(step);
+    if (step.site.owner != nullptr) {
+      const auto [row, is_new] = inner_rows_.emplace(node.name, profile_.nodes.size());
+      if (!is_new) {
+        NodeCost& earlier = profile_.nodes[row->second];
+        earlier.costs += node.costs;
+        if (earlier.why_incomplete.empty()) earlier.why_incomplete = node.why_incomplete;
+        return row->second;
+      }
+    }
+    node.weights = weights_of(step, rules_);
+    for (const Weight& weight : node.weights) {
+      if (!counted_.insert(weight.constant).second) {
+        node.costs.reused_params += weight.params;
+        continue;
+      }
+      node.costs.params += weight.params;
+      node.costs.weight_bytes += weight.bytes;
+      TypeTotal& by_type = profile_.weights_by_type[weight.constant->dtype];
+      by_type.params += weight.params;
+      by_type.bytes += weight.bytes;
+    }
+    profile_.nodes.push_back(std::move(node));
+    return profile_.nodes.size() - 1;
+  }
+
+  /// Remembered, so that nested Ifs are not counted again at every level.
+  const Costs& work_of(const Run& run) {
+    if (const auto found = work_.find(&run); found != work_.end()) return found->second;
+    Costs sum;
+    for (const Step* step : run.steps) {
+      sum += own_cost(*step, rules_, 1).costs;
+      for (const Run& body : step->bodies) {
+        if (body.is_alternative && &body != &dearer_branch(*step, SIZE_MAX)) continue;
+        const Costs& inner = work_of(body);
+        sum.macs += {.count = inner.macs.count * body.repeats, .complete = inner.macs.complete};
+        sum.other_ops += {.count = inner.other_ops.count * body.repeats, .complete = inner.other_ops.complete};
+      }
+    }
+    return work_[&run] = sum;
+  }
+
+  const Run& dearer_branch(const Step& step, size_t row) {
+    const auto price = [&](const Run& run) {
+      return std::pair(work_of(run).macs.count.weight(), work_of(run).other_ops.count.weight());
+    };
+    const Run& dearer = *std::ranges::max_element(step.bodies, {}, price);
+    for (const Run& other : step.bodies) {
+      const bool surely_cheaper = work_of(other).macs.complete && work_of(dearer).macs.count.covers(work_of(other).macs.count);
+      if (&other == &dearer || surely_cheaper || row == SIZE_MAX) continue;
+      profile_.nodes[row].costs.macs.complete = false;
+      profile_.nodes[row].why_incomplete = "its other branch may be the dearer one";
+    }
+    return dearer;
+  }
+
+  Profile& profile_;
+  const CostRules& rules_;
+  std::unordered_set<const Constant*> counted_;
+  std::unordered_map<std::string, size_t> inner_rows_;
+  std::unordered_map<const Run*, Costs> work_;
+};
+
+}  // namespace
+
+Figure& Figure::operator+=(const Figure& other) {
+  count += other.count;
+  complete = complete && other.complete;
+  return *this;
+}
+
+Costs& Costs::operator+=(const Costs& other) {
+  macs += other.macs;
+  other_ops += other.other_ops;
+  bytes_read += other.bytes_read;
+  bytes_written += other.bytes_written;
+  params += other.params;
+  weight_bytes += other.weight_bytes;
+  reused_params += other.reused_params;
+  add_to(seconds, other.seconds);
+  add_to(memory_bound_seconds, other.memory_bound_seconds);
+  inspected_params += other.inspected_params;
+  zero_params += other.zero_params;
+  add_to(effective_macs, other.effective_macs);
+  return *this;
+}
+
+std::optional<double> Costs::intensity() const {
+  if (!macs.complete || !other_ops.complete || !bytes_read.complete || !bytes_written.complete) return std::nullopt;
+  return (macs.count * 2 + other_ops.count).ratio_to(bytes_read.count + bytes_written.count);
+}
+
+std::optional<double> Costs::zero_share() const {
+  return Count::of(zero_params).ratio_to(Count::of(inspected_params));
+}
+
+std::optional<double> Costs::macs_share(const Costs& total) const {
+  return total.macs.complete ? macs.count.ratio_to(total.macs.count) : std::nullopt;
+}
+
+std::optional<double> Costs::params_share(const Costs& total) const {
+  return Count::of(params).ratio_to(Count::of(total.params));
+}
+
+void Profile::add_up() {
+  total = {};
+  for (const NodeCost& node : nodes) total += node.costs;
+}
+
+Profile profile(const Analysis& analysis, const CostRules& rules, const std::vector<std::string>& excluded_ops) {
+  Profile result{.analysis = &analysis, .excluded_ops = excluded_ops};
+  result.nodes.reserve(analysis.main.steps.size());
+  Profiler profiler(result, rules);
+  profiler.add_run(analysis.main, 1);
+  if (excluded_ops.empty()) profiler.count_other_constants();
+  result.add_up();
+  result.timeline = timeline_of(analysis);
+  result.peak = find_peak(result.timeline);
+  result.arena_bytes = plan_arena(result.timeline);
+  result.kv_cache = find_kv_cache(analysis);
+  return result;
+}
+
+}  // namespace onnxscope

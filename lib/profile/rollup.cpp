@@ -1,0 +1,169 @@
+#include "lib/profile/rollup.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace onnxscope {
+namespace {
+
+constexpr std::string_view kPlumbing = "(constants and shapes)";
+
+bool is_free_plumbing(const NodeCost& node) {
+  return node.step->is_plumbing() && node.weights.empty() && node.costs.macs.complete && node.costs.macs.count.is_zero();
+}
+
+/// Names each node by the shader that would compute it: its operator, the activation that follows, and its type.
+class KernelNames {
+ public:
+  KernelNames(const Analysis& analysis, const CostRules& rules) : rules_(rules) {
+    for_each_step(analysis.main, [&](const Step& step) {
+      const bool only_looks = step.is("Shape") || step.is("Size");
+      for (const Tensor* input : only_looks ? std::vector<const Tensor*>() : step.inputs) readers_[input].push_back(&step);
+    });
+    for (const Tensor* output : analysis.main.outputs) readers_[output].push_back(nullptr);
+  }
+
+  /// Must be asked in execution order.
+  std::string of(const Step& step) {
+    if (const auto fused = fused_.find(&step); fused != fused_.end()) return fused->second;
+    const Tensor* typed = step.output(0);
+    for (const Tensor* input : step.inputs) {
+      if (input == nullptr || input->value.origin != Origin::Data || step.is("Where") || step.node->op.starts_with("Gather")) continue;
+      typed = input;
+      break;
+    }
+    const auto [activation, parts] = activation_after(step);
+    const DataType dtype = typed != nullptr ? typed->value.dtype : DataType::Unknown;
+    const std::string name = fmt::format("{}{}{} {}", step.node->qualified_op(), parts.empty() ? "" : "+", activation, dtype);
+    for (const Step* part : parts) fused_.emplace(part, name);
+    return name;
+  }
+
+ private:
+  bool is_activation(const Step* step) const {
+    const CostRule* rule = step != nullptr ? rules_.find(*step->node) : nullptr;
+    return rule != nullptr && rule->is_activation;
+  }
+
+  std::pair<std::string_view, std::vector<const Step*>> activation_after(const Step& step) {
+    const CostRule* rule = rules_.find(*step.node);
+    if (rule == nullptr || rule->cost == nullptr || rule->is_activation || step.output(0) == nullptr) return {};
+    const std::vector<const Step*> next = readers_[step.output(0)];
+    if (next.empty() || !is_activation(next[0]) || next[0]->input(0) != step.output(0)) return {};
+    if (next.size() == 1) return {next[0]->node->op, next};
+    // Exporters write SiLU and HardSwish as x times a gate of x.
+    const bool gated = next.size() == 2 && next[1] != nullptr && next[1]->is("Mul") && readers_[next[0]->output(0)] == std::vector{next[1]};
+    if (gated && next[0]->is("Sigmoid")) return {"SiLU", next};
+    if (gated && next[0]->is("HardSigmoid")) return {"HardSwish", next};
+    return {};
+  }
+
+  const CostRules& rules_;
+  std::unordered_map<const Tensor*, std::vector<const Step*>> readers_;
+  std::unordered_map<const Step*, std::string> fused_;
+};
+
+double sort_key(const Costs& costs, SortBy sort) {
+  switch (sort) {
+    case SortBy::Macs: return costs.macs.count.weight();
+    case SortBy::OtherOps: return costs.other_ops.count.weight();
+    case SortBy::Params: return static_cast<double>(costs.params);
+    case SortBy::Bytes: return costs.bytes_read.count.weight() + costs.bytes_written.count.weight();
+    case SortBy::Time: return costs.seconds.value_or(0);
+    default: return 0;
+  }
+}
+
+void sort_rows(std::vector<Row>& rows, SortBy sort) {
+  if (sort == SortBy::Order) return;
+  if (sort == SortBy::Name) {
+    std::ranges::stable_sort(rows, {}, &Row::name);
+    return;
+  }
+  std::vector<std::tuple<double, double, size_t>> order;
+  order.reserve(rows.size());
+  for (const Row& row : rows) order.emplace_back(-sort_key(row.costs, sort), -sort_key(row.costs, SortBy::OtherOps), order.size());
+  std::ranges::sort(order);
+  std::vector<Row> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& entry : order) sorted.push_back(std::move(rows[std::get<2>(entry)]));
+  rows = std::move(sorted);
+}
+
+void absorb(Row& group, const Costs& costs, size_t node_count) {
+  group.costs += costs;
+  group.node_count += node_count;
+}
+
+/// The quoted entries of a Python list: ['', 'model', 'model.layers.0', 'linear_2'].
+std::vector<std::string_view> quoted_entries(std::string_view list) {
+  std::vector<std::string_view> entries;
+  for (size_t open = list.find('\''); open != std::string_view::npos;) {
+    const size_t close = list.find('\'', open + 1);
+    if (close == std::string_view::npos) break;
+    entries.push_back(list.substr(open + 1, close - open - 1));
+    open = list.find('\'', close + 1);
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::string module_of(const Step& step, size_t depth) {
+  constexpr std::string_view kTopLevel = "(top level)";
+  // The first scope is the model and the last is the node.
+  if (const auto scopes = quoted_entries(step.node->name_scopes); scopes.size() >= 2) {
+    const std::string_view scope = scopes[std::min(depth, scopes.size() - 2)];
+    return std::string(scope.empty() ? kTopLevel : scope);
+  }
+  const bool named_in_full = step.node->name.starts_with('/');
+  const std::string full = named_in_full ? step.node->name.substr(1) : path(step);
+  const std::string_view name = std::string_view(full).substr(full.starts_with('/') ? 1 : 0);
+  size_t end = 0;
+  for (size_t level = 0; level < depth && name.find('/', end + 1) != std::string_view::npos; ++level) {
+    end = name.find('/', end + 1);
+  }
+  return std::string(end == 0 ? kTopLevel : name.substr(0, end));
+}
+
+std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const RollupOptions& options) {
+  std::optional<KernelNames> kernels;
+  if (options.by == GroupBy::Kernel) kernels.emplace(*profile.analysis, rules);
+  const auto group_of = [&](const Step& step) {
+    if (kernels) return kernels->of(step);
+    return options.by == GroupBy::Op ? step.node->qualified_op() : module_of(step, options.depth);
+  };
+
+  std::vector<Row> rows;
+  std::unordered_map<std::string, size_t> groups;
+  Row plumbing{.name = std::string(kPlumbing), .node_count = 0, .is_remainder = true};
+  const bool folds = options.by == GroupBy::Kernel || (options.fold_plumbing && options.by != GroupBy::Module);
+  for (const NodeCost& node : profile.nodes) {
+    if (folds && is_free_plumbing(node)) {
+      absorb(plumbing, node.costs, 1);
+    } else if (options.by == GroupBy::Node) {
+      rows.push_back({.name = node.name, .node = &node, .costs = node.costs});
+    } else {
+      const auto [group, is_new] = groups.emplace(group_of(*node.step), rows.size());
+      if (is_new) rows.push_back({.name = group->first, .node_count = 0});
+      absorb(rows[group->second], node.costs, 1);
+    }
+  }
+
+  const bool keeps_order = !options.top && (options.by == GroupBy::Node || options.by == GroupBy::Module);
+  sort_rows(rows, options.sort.value_or(keeps_order ? SortBy::Order : SortBy::Macs));
+  if (options.top && rows.size() > *options.top) {
+    Row others{.name = "(others)", .node_count = 0, .is_remainder = true};
+    for (const Row& row : std::span(rows).subspan(*options.top)) absorb(others, row.costs, row.node_count);
+    absorb(others, plumbing.costs, plumbing.node_count);
+    rows.resize(*options.top);
+    rows.push_back(std::move(others));
+  } else if (plumbing.node_count > 0) {
+    rows.push_back(std::move(plumbing));
+  }
+  return rows;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,38 @@
+// The rows of a profile: grouped, sorted and cut to length. They always add up to the total.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/profile/profile.hpp"
+
+namespace onnxscope {
+
+enum class GroupBy : uint8_t { Node, Op, Module, Kernel };
+enum class SortBy : uint8_t { Order, Macs, OtherOps, Params, Bytes, Time, Name };
+
+struct RollupOptions {
+  GroupBy by = GroupBy::Node;
+  size_t depth = 1;
+  /// By default, nodes and modules keep their order; operators, kernels and a cut list go by MACs.
+  std::optional<SortBy> sort;
+  std::optional<size_t> top;
+  /// Put constants and shape arithmetic that have no MACs or parameters into one row.
+  bool fold_plumbing = false;
+};
+
+struct Row {
+  std::string name;
+  const NodeCost* node = nullptr;  // if the row is one node
+  size_t node_count = 1;
+  Costs costs;
+  bool is_remainder = false;
+};
+
+std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const RollupOptions& options);
+
+/// The module at that depth around a node, from the exporter's scopes or else from the slashes in its name.
+std::string module_of(const Step& step, size_t depth);
+
+}  // namespace onnxscope

@@ -1,0 +1,91 @@
+#include "lib/profile/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "lib/infer/shape_options.hpp"
+#include "lib/model/error.hpp"
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t kMostPoints = 10000;
+
+const Symbol* free_symbol(const Analysis& analysis, const std::string& name) {
+  std::vector<std::string> names;
+  for (const InputSymbol& input : analysis.input_symbols) {
+    names.push_back(input.symbol->name);
+    if (input.symbol->name != name && input.original_name != name) continue;
+    if (input.pinned) throw InputError(fmt::format("'{}' is already given as {}", name, *input.pinned));
+    return input.symbol;
+  }
+  if (name.empty()) throw InputError("expected NAME=SIZES, as in sequence=128,512");
+  throw InputError(fmt::format("there is no dim '{}'; {}", name, suggest(name, names)));
+}
+
+int64_t parse_size(const std::string& text, const Symbol& symbol) {
+  int64_t size = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+  if (end != text.data() + text.size() || size < 0) throw InputError(fmt::format("'{}' is not a size", text));
+  if (size < symbol.range.low) {
+    throw InputError(fmt::format("formulas hold for sizes of 1 and more; add --assume \"{} >= 0\"", symbol.name));
+  }
+  return size;
+}
+
+void extend(std::vector<Bindings>& grid, const Analysis& analysis, const NamedList& list) {
+  const Symbol* symbol = free_symbol(analysis, list.name);
+  if (list.entries.empty() || grid.size() * list.entries.size() > kMostPoints) {
+    throw InputError(fmt::format("a sweep has between 1 and {} points", kMostPoints));
+  }
+  if (std::ranges::count(grid.front(), symbol, &Bindings::value_type::first) > 0) {
+    throw InputError(fmt::format("'{}' is swept twice", list.name));
+  }
+  std::vector<Bindings> wider;
+  for (const Bindings& point : grid) {
+    for (const std::string& entry : list.entries) wider.emplace_back(point).emplace_back(symbol, parse_size(entry, *symbol));
+  }
+  grid = std::move(wider);
+}
+
+SweepPoint evaluate_at(const Profile& profile, const Bindings& sizes) {
+  SweepPoint point{.sizes = sizes};
+  for (const Constraint& constraint : profile.analysis->constraints) {
+    Condition rest = constraint.holds;
+    for (const auto& [symbol, size] : sizes) rest = substitute(rest, symbol, size);
+    if (possibly(rest)) continue;
+    point.broken = to_string(constraint.holds);
+    return point;
+  }
+  const auto at_sizes = [&](const Figure& figure) { return Figure{.count = figure.count.with(sizes), .complete = figure.complete}; };
+  point.macs = at_sizes(profile.total.macs);
+  point.other_ops = at_sizes(profile.total.other_ops);
+  point.bytes_moved = at_sizes(profile.total.bytes_read);
+  point.bytes_moved += at_sizes(profile.total.bytes_written);
+  const Peak peak = find_peak(profile.timeline.with(sizes));
+  point.peak_bytes = {.count = peak.bytes, .complete = peak.exact};
+  return point;
+}
+
+}  // namespace
+
+std::vector<SweepPoint> sweep(const Profile& profile, const std::vector<std::string>& options) {
+  if (options.empty()) return {};
+  std::vector<Bindings> grid(1);
+  for (const std::string& option : options) {
+    try {
+      for (const NamedList& list : parse_named_lists(option, {})) extend(grid, *profile.analysis, list);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--sweep {}: {}", option, error.what()));
+    }
+  }
+  std::vector<SweepPoint> points;
+  points.reserve(grid.size());
+  for (const Bindings& sizes : grid) points.push_back(evaluate_at(profile, sizes));
+  return points;
+}
+
+}  // namespace onnxscope

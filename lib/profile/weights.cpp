@@ -1,0 +1,75 @@
+#include "lib/profile/weights.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace onnxscope {
+namespace {
+
+/// An input that is being traced back.
+struct Trail {
+  const Tensor* tensor = nullptr;
+  bool quantized = false;
+  std::optional<int64_t> packed_weights;
+};
+
+void follow_inputs(std::vector<Trail>& trails, const Step& step, const CostRules& rules, const Trail& so_far) {
+  const CostRule* rule = rules.find(*step.node);
+  for (size_t i = step.inputs.size(); i-- > 0;) {
+    const Tensor* input = step.inputs[i];
+    if (input == nullptr || input->value.origin != Origin::Constants) continue;
+    if (rule != nullptr && !rule->values.contains(i)) continue;
+    Trail& trail = trails.emplace_back(input, so_far.quantized || (rule != nullptr && rule->quantized), so_far.packed_weights);
+    if (rule != nullptr && rule->packed_weights != nullptr) trail.packed_weights = rule->packed_weights(CostContext(step), i);
+  }
+}
+
+/// Scalars such as an epsilon are settings, and wide integers are indices.
+bool is_parameter(const Trail& trail, const Constant& constant, bool feeds_contraction) {
+  const bool literal = trail.tensor->producer != nullptr && constant.count == 1 && !feeds_contraction;
+  if (constant.dims.empty() || literal) return false;
+  if (!is_integer(constant.dtype)) return bit_width(constant.dtype) > 0;
+  return trail.quantized || (bit_width(constant.dtype) <= 8 && constant.dtype != DataType::Bool);
+}
+
+}  // namespace
+
+int64_t stored_bytes(const Constant& constant) {
+  if (constant.sparse_values) return stored_bytes(*constant.sparse_values) + stored_bytes(*constant.sparse_indices);
+  return (constant.count * bit_width(constant.dtype) + 7) / 8;
+}
+
+std::vector<Weight> weights_of(const Step& step, const CostRules& rules) {
+  std::vector<Weight> weights;
+  const CostRule* rule = rules.find(*step.node);
+  const bool is_function_call = rule == nullptr && !step.bodies.empty();
+  if (step.origin() == Origin::Constants || is_function_call) return weights;
+
+  std::vector<Trail> trails;
+  follow_inputs(trails, step, rules, {});
+  std::unordered_set<const Tensor*> seen;
+  while (!trails.empty()) {
+    const Trail trail = trails.back();
+    trails.pop_back();
+    if (!seen.insert(trail.tensor).second) continue;
+    const Step* producer = trail.tensor->producer;
+    const Constant* constant = trail.tensor->value.stored;
+    if (constant == nullptr) {
+      if (producer != nullptr) follow_inputs(trails, *producer, rules, trail);
+      continue;
+    }
+    if (producer != nullptr && producer->is("Identity")) {
+      follow_inputs(trails, *producer, rules, trail);
+      continue;
+    }
+    const bool listed = std::ranges::find(weights, constant, &Weight::constant) != weights.end();
+    if (listed || !is_parameter(trail, *constant, rule != nullptr && rule->contracts)) continue;
+    weights.push_back({.tensor = trail.tensor,
+                       .constant = constant,
+                       .params = trail.packed_weights.value_or(constant->count),
+                       .bytes = stored_bytes(*constant)});
+  }
+  return weights;
+}
+
+}  // namespace onnxscope
