@@ -40,9 +40,13 @@ void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
   const auto add = [&](const std::string& names, std::vector<std::string>& texts, const char* form, const char* help) {
     // Each occurrence is taken whole: CLI11 would otherwise split "[1,3]" and swallow the model's name.
     const auto keep = [&texts](const std::vector<std::string>& given) { texts = given; };
-    app.add_option_function<std::vector<std::string>>(names, keep, help)->allow_extra_args(false)->option_text(form)->group("Sizes");
+    app.add_option_function<std::vector<std::string>>(names, keep, help)
+        ->allow_extra_args(false)
+        ->option_text(form)
+        ->group("Sizes");
   };
-  add("--shape,--shapes", shapes.shapes, "NAME:1x3xHxW", "The shape of an input, or of a tensor that cannot be inferred");
+  add("--shape,--shapes", shapes.shapes, "NAME:1x3xHxW",
+      "The shape of an input, or of a tensor that cannot be inferred");
   add("--dim", shapes.dims, "NAME=SIZE", "The size of a named dim");
   add("--value", shapes.values, "NAME=VALUES", "The contents of a small input that shapes depend on");
   add("--min-shape", shapes.min_shapes, "NAME:SHAPE", "The smallest shape of an input");
@@ -50,7 +54,8 @@ void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
   add("--assume", shapes.assumptions, "CONDITION", "A fact about the dims, such as \"total == past + sequence\"");
 }
 
-CLI::App& add_command(CLI::App& app, const char* name, const char* summary, const char* examples, CommonOptions& common) {
+CLI::App& add_command(CLI::App& app, const char* name, const char* summary, const char* examples,
+                      CommonOptions& common) {
   CLI::App& command = *app.add_subcommand(name, summary)->footer(examples)->fallthrough();
   command.add_flag("--json", common.json, "Write JSON");
   add_shape_options(command, common.shapes);
@@ -58,8 +63,11 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* summary, cons
 }
 
 CLI::App& add_infer(CLI::App& app, InferCommand& options) {
-  CLI::App& command = add_command(app, "infer", "Every tensor's shape as a formula of the inputs", kInferExamples, options);
-  command.add_option("model", options.model, "An ONNX file, binary or text; - for standard input")->required()->option_text(" ");
+  CLI::App& command =
+      add_command(app, "infer", "Every tensor's shape as a formula of the inputs", kInferExamples, options);
+  command.add_option("model", options.model, "An ONNX file, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
   command.add_flag("--all", options.all, "Also list constants, shape arithmetic and the tensors of bodies");
   command.add_option("--why", options.why, "Trace each dim of a tensor back to its origin")->option_text("TENSOR");
   command.add_option("-o,--output", options.output, "Write the model with every shape annotated")->option_text("FILE");
@@ -68,7 +76,8 @@ CLI::App& add_infer(CLI::App& app, InferCommand& options) {
 }
 
 template <typename Choice>
-void add_choice(CLI::App& app, const char* name, const char* help, std::vector<std::pair<std::string, Choice>> choices, auto& target) {
+void add_choice(CLI::App& app, const char* name, const char* help, std::vector<std::pair<std::string, Choice>> choices,
+                auto& target) {
   std::vector<std::string> names;
   std::string form;
   for (const auto& choice : choices) form += (form.empty() ? "" : "|") + names.emplace_back(choice.first);
@@ -82,24 +91,46 @@ void add_choice(CLI::App& app, const char* name, const char* help, std::vector<s
 
 void add_row_options(CLI::App& command, ProfileCommand& options) {
   RollupOptions& rollup = options.rollup;
-  add_choice<GroupBy>(command, "--by", "What a row stands for",
-                      {{"node", GroupBy::Node}, {"op", GroupBy::Op}, {"module", GroupBy::Module}, {"kernel", GroupBy::Kernel}}, rollup.by);
+  add_choice<GroupBy>(
+      command, "--by", "What a row stands for",
+      {{"node", GroupBy::Node}, {"op", GroupBy::Op}, {"module", GroupBy::Module}, {"kernel", GroupBy::Kernel}},
+      rollup.by);
   add_choice<SortBy>(command, "--sort", "The order of the rows, largest first",
-                     {{"order", SortBy::Order}, {"macs", SortBy::Macs}, {"ops", SortBy::OtherOps}, {"params", SortBy::Params},
-                      {"bytes", SortBy::Bytes}, {"time", SortBy::Time}, {"name", SortBy::Name}}, rollup.sort);
+                     {{"order", SortBy::Order},
+                      {"macs", SortBy::Macs},
+                      {"ops", SortBy::OtherOps},
+                      {"params", SortBy::Params},
+                      {"bytes", SortBy::Bytes},
+                      {"time", SortBy::Time},
+                      {"name", SortBy::Name}},
+                     rollup.sort);
   const CLI::Validator count = CLI::Range(1, INT32_MAX);
-  command.add_option("--depth", rollup.depth, "The levels of modules to tell apart (1)")->check(count)->option_text("N")->group("Rows");
-  command.add_option("--top", rollup.top, "Keep the first N rows, and add up the others")->check(count)->option_text("N")->group("Rows");
+  command.add_option("--depth", rollup.depth, "The levels of modules to tell apart (1)")
+      ->check(count)
+      ->option_text("N")
+      ->group("Rows");
+  command.add_option("--top", rollup.top, "Keep the first N rows, and add up the others")
+      ->check(count)
+      ->option_text("N")
+      ->group("Rows");
   command.add_option("--exclude-ops", options.excluded_ops, "Leave operators out of the rows and totals")
-      ->delimiter(',')->allow_extra_args(false)->option_text("OP,OP")->group("Rows");
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("OP,OP")
+      ->group("Rows");
   command.add_flag("--all", options.all, "List every row, constants and shape arithmetic too")->group("Rows");
 }
 
 CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
-  CLI::App& command = add_command(app, "profile", "Parameters, MACs and memory, node by node", kProfileExamples, options);
-  command.add_option("model", options.model, "An ONNX file, binary or text; - for standard input")->required()->option_text(" ");
+  CLI::App& command =
+      add_command(app, "profile", "Parameters, MACs and memory, node by node", kProfileExamples, options);
+  command.add_option("model", options.model, "An ONNX file, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
   auto* csv = command.add_flag("--csv", options.csv, "Write CSV")->excludes("--json")->option_text(" ");
-  command.add_flag("--no-total", options.no_total, "Leave the last row, the total, out of CSV")->needs(csv)->option_text(" ");
+  command.add_flag("--no-total", options.no_total, "Leave the last row, the total, out of CSV")
+      ->needs(csv)
+      ->option_text(" ");
   command.add_flag("--markdown", options.markdown, "Write Markdown")->excludes("--json", "--csv")->option_text(" ");
   command.get_option("--json")->option_text(" ");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
@@ -110,7 +141,9 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
   };
   const CLI::Validator rate = CLI::Range(1e-9, 1e12);
   add("Analyses", "--sweep", options.sweeps, "NAME=SIZES", "Totals at several sizes of a dim");
-  add("Analyses", "--peak-tflops", options.peak_tflops, "TFLOPS", "A device's arithmetic peak, for a lower bound on time")->check(rate);
+  add("Analyses", "--peak-tflops", options.peak_tflops, "TFLOPS",
+      "A device's arithmetic peak, for a lower bound on time")
+      ->check(rate);
   add("Analyses", "--bandwidth", options.bandwidth, "GB/S", "Its memory bandwidth")->check(rate);
   command.add_flag("--sparsity", options.sparsity, "Read the weights and count their zeros")->group("Analyses");
   add("Gates", "--max-macs", options.max_macs, "5G", "Exit with 1 unless the MACs are within this");
@@ -121,14 +154,18 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
     if (options.rollup.sort == SortBy::Time && !options.peak_tflops && !options.bandwidth) {
       throw InputError("--sort time needs --peak-tflops or --bandwidth");
     }
-    if (command.count("--depth") > 0 && options.rollup.by != GroupBy::Module) throw InputError("--depth needs --by module");
+    if (command.count("--depth") > 0 && options.rollup.by != GroupBy::Module)
+      throw InputError("--depth needs --by module");
   });
   return command;
 }
 
 CLI::App& add_check(CLI::App& app, CheckCommand& options) {
-  CLI::App& command = add_command(app, "check", "The nodes that a runtime will reject or fall back on", kCheckExamples, options);
-  command.add_option("models", options.models, "ONNX files, binary or text; - for standard input")->required()->option_text(" ");
+  CLI::App& command =
+      add_command(app, "check", "The nodes that a runtime will reject or fall back on", kCheckExamples, options);
+  command.add_option("models", options.models, "ONNX files, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
   command.add_flag("--all", options.all, "List every node of each finding");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
   const auto add = [&](const char* name, std::string& target, const char* form, const char* help) {
@@ -136,17 +173,21 @@ CLI::App& add_check(CLI::App& app, CheckCommand& options) {
   };
   add("--target", options.target, "dla", "The runtime")->required();
   add("--device", options.target_options.device, "orin|xavier", "The chip (orin)");
-  add("--runtime-version", options.target_options.runtime_version, "X.Y", "TensorRT's version (10.3 on Orin, 8.4 on Xavier)");
+  add("--runtime-version", options.target_options.runtime_version, "X.Y",
+      "TensorRT's version (10.3 on Orin, 8.4 on Xavier)");
   add("--precision", options.target_options.precision, "fp16|int8", "The precision of the build (fp16)");
-  command.add_flag("--allow-fallback", options.allow_fallback, "Pass if nodes only fall back to another device")->group("Gate");
+  command.add_flag("--allow-fallback", options.allow_fallback, "Pass if nodes only fall back to another device")
+      ->group("Gate");
   command.add_flag("--strict", options.strict, "Fail if the verdict is uncertain")->group("Gate");
   return command;
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>& arguments) {
   std::vector<std::string> names;
-  for (const CLI::App* command : app.get_subcommands([](const CLI::App*) { return true; })) names.push_back(command->get_name());
-  const auto word = std::ranges::find_if(arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
+  for (const CLI::App* command : app.get_subcommands([](const CLI::App*) { return true; }))
+    names.push_back(command->get_name());
+  const auto word =
+      std::ranges::find_if(arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
   if (word != arguments.end() && std::ranges::find(names, *word) == names.end()) {
     throw InputError(fmt::format("there is no command '{}'; {}", *word, suggest(*word, names)));
   }
@@ -157,8 +198,10 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
   app.footer(kOverview)->require_subcommand(1)->set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
   app.get_formatter()->column_width(32);
   app.get_formatter()->enable_footer_formatting(false);
-  app.add_flag_callback("-v,--verbose", [&] { console.set_verbosity(Console::Verbosity::Verbose); }, "Also say what takes how long");
-  app.add_flag_callback("-q,--quiet", [&] { console.set_verbosity(Console::Verbosity::Quiet); }, "Print no notes or warnings");
+  app.add_flag_callback(
+      "-v,--verbose", [&] { console.set_verbosity(Console::Verbosity::Verbose); }, "Also say what takes how long");
+  app.add_flag_callback(
+      "-q,--quiet", [&] { console.set_verbosity(Console::Verbosity::Quiet); }, "Print no notes or warnings");
   InferCommand infer;
   ProfileCommand profile;
   CheckCommand check;

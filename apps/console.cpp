@@ -10,12 +10,14 @@
 
 namespace onnxscope {
 
-Console::Console(std::ostream& results, const Style& results_style, std::ostream& diagnostics, const Style& diagnostics_style)
+Console::Console(std::ostream& results, const Style& results_style, std::ostream& diagnostics,
+                 const Style& diagnostics_style)
     : results_(results),
       diagnostics_(diagnostics),
       results_style_(results_style),
       diagnostics_style_(diagnostics_style),
-      log_(std::make_shared<spdlog::logger>("onnxscope", std::make_shared<spdlog::sinks::ostream_sink_mt>(diagnostics, true))) {
+      log_(std::make_shared<spdlog::logger>("onnxscope",
+                                            std::make_shared<spdlog::sinks::ostream_sink_mt>(diagnostics, true))) {
   log_->set_pattern("%v");
 }
 

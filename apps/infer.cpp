@@ -13,7 +13,8 @@ namespace {
 void write_model(const Analysis& analysis, const std::string& output, Console& console) {
   const std::filesystem::path path = output;
   if (output == "-" || path.extension() == ".json" || path.extension() == ".onnxtxt") {
-    throw InputError(fmt::format("-o {}: infer writes a binary ONNX model there; to save the report, redirect standard output", output));
+    throw InputError(fmt::format(
+        "-o {}: infer writes a binary ONNX model there; to save the report, redirect standard output", output));
   }
   for (const auto& copy : write_annotated(*analysis.model, annotations_of(analysis), path)) {
     console.note(fmt::format("copied the external data to {}", copy.string()));

@@ -32,7 +32,8 @@ void check_excluded_ops(const Analysis& analysis, const std::vector<std::string>
     if (std::ranges::find(present, step.node->op) == present.end()) present.emplace_back(step.node->op);
   });
   for (const std::string& op : excluded) {
-    if (std::ranges::find(present, op) == present.end()) console.warning(fmt::format("--exclude-ops: the model has no {}; {}", op, suggest(op, present)));
+    if (std::ranges::find(present, op) == present.end())
+      console.warning(fmt::format("--exclude-ops: the model has no {}; {}", op, suggest(op, present)));
   }
 }
 
@@ -42,7 +43,8 @@ void choose_rows(ProfileReport& report, const ProfileCommand& command) {
   options.fold_plumbing = !command.json && !command.csv && !command.all;
   report.rows = roll_up(*report.profile, cost_rules(), options);
   if (!options.fold_plumbing || options.top || report.rows.size() <= kMostRowsListed) return;
-  report.remarks.push_back(fmt::format("{} of {} are shown. --all lists every one; --by op or --by module groups them.", kCostliestRows, counted(report.rows.size(), "row")));
+  report.remarks.push_back(fmt::format("{} of {} are shown. --all lists every one; --by op or --by module groups them.",
+                                       kCostliestRows, counted(report.rows.size(), "row")));
   options.top = kCostliestRows;
   report.rows = roll_up(*report.profile, cost_rules(), options);
 }
@@ -66,8 +68,11 @@ ExitCode run(const ProfileCommand& command, Console& console) {
 
   Profile result = profile(opened.analysis, cost_rules(), command.excluded_ops);
   if (command.peak_tflops || command.bandwidth) {
-    const auto scaled = [](const std::optional<double>& rate, double unit) { return rate ? std::optional(*rate * unit) : std::nullopt; };
-    apply_roofline(result, {.operations_per_second = scaled(command.peak_tflops, 1e12), .bytes_per_second = scaled(command.bandwidth, 1e9)});
+    const auto scaled = [](const std::optional<double>& rate, double unit) {
+      return rate ? std::optional(*rate * unit) : std::nullopt;
+    };
+    apply_roofline(result, {.operations_per_second = scaled(command.peak_tflops, 1e12),
+                            .bytes_per_second = scaled(command.bandwidth, 1e9)});
   }
   if (command.sparsity) {
     const auto show = [&](double share) { console.progress("reading weights", share); };
@@ -75,7 +80,10 @@ ExitCode run(const ProfileCommand& command, Console& console) {
     show(1);
   }
 
-  ProfileReport report{.profile = &result, .by = command.rollup.by, .sweep = sweep(result, command.sweeps), .budgets = check_budgets(result, budgets)};
+  ProfileReport report{.profile = &result,
+                       .by = command.rollup.by,
+                       .sweep = sweep(result, command.sweeps),
+                       .budgets = check_budgets(result, budgets)};
   choose_rows(report, command);
   console.write(render(report, command, console.style(command.output)), command.output);
 

@@ -39,9 +39,17 @@ void bias_split_gelu(InferContext& n) {
 }  // namespace
 
 void add_activation_rules(InferRules& rules) {
-  rules.add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "BitwiseNot", "Celu", "Cos", "Cosh", "CumProd", "Elu",
-             "Erf", "Gelu", "HardSigmoid", "HardSwish", "IsInf", "IsNaN", "LeakyRelu", "Mish", "ReverseSequence",
-             "Selu", "Shrink", "Sigmoid", "Sin", "Sinh", "Softplus", "Softsign", "Swish", "Tan", "Tanh", "ThresholdedRelu"},
+  rules.add({"Acos",       "Acosh",          "Asin",
+             "Asinh",      "Atan",           "Atanh",
+             "BitwiseNot", "Celu",           "Cos",
+             "Cosh",       "CumProd",        "Elu",
+             "Erf",        "Gelu",           "HardSigmoid",
+             "HardSwish",  "IsInf",          "IsNaN",
+             "LeakyRelu",  "Mish",           "ReverseSequence",
+             "Selu",       "Shrink",         "Sigmoid",
+             "Sin",        "Sinh",           "Softplus",
+             "Softsign",   "Swish",          "Tan",
+             "Tanh",       "ThresholdedRelu"},
             same_shape);
   // Experimental operators that ONNX dropped and old files still hold.
   rules.add({"Affine", "ImageScaler", "ParametricSoftplus", "ScaledTanh"}, same_shape);

@@ -1,8 +1,9 @@
 // Element-wise arithmetic, with the values that shape computations need.
 #include <cmath>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {

@@ -1,5 +1,6 @@
 // If: the branch that is taken, or what both have in common.
 #include <array>
+
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/containers.hpp"
 #include "lib/symbolic/extremes.hpp"
@@ -99,7 +100,8 @@ class Merger {
       const Dim* y = std::get_if<Dim>(&b[i]);
       if (x != nullptr && y != nullptr) merged[i] = merge(*x, *y);
       const auto* number = std::get_if<double>(&a[i]);
-      if (number != nullptr && std::holds_alternative<double>(b[i]) && *number == std::get<double>(b[i])) merged[i] = *number;
+      if (number != nullptr && std::holds_alternative<double>(b[i]) && *number == std::get<double>(b[i]))
+        merged[i] = *number;
     }
     return std::make_shared<const Elements>(std::move(merged));
   }

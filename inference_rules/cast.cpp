@@ -1,7 +1,7 @@
 // Changes of element type.
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -20,7 +20,8 @@ Element converted(InferContext& n, const Element& element, DataType from, DataTy
   }
   if (is_floating(to)) return real::convert(element, from, to);
   if (bit_width(to) < 8) return UnknownElement();  // these round instead of truncating
-  const auto whole = to == DataType::Bool ? real::compare(element, 0.0, from) : real::to_integer(element, real::Rounding::TowardsZero);
+  const auto whole =
+      to == DataType::Bool ? real::compare(element, 0.0, from) : real::to_integer(element, real::Rounding::TowardsZero);
   return whole ? to_integer_type(n, n.accept(*whole), to) : real::kRoundingDecides;
 }
 
@@ -42,7 +43,8 @@ void cast_to(InferContext& n, DataType to) {
 
 void cast(InferContext& n) {
   const Node& node = n.node();
-  cast_to(n, n.opset() < 6 ? parse_data_type(node.text("to")).value_or(DataType::Unknown) : to_data_type(node.integer("to")));
+  cast_to(n, n.opset() < 6 ? parse_data_type(node.text("to")).value_or(DataType::Unknown)
+                           : to_data_type(node.integer("to")));
 }
 
 void cast_like(InferContext& n) {

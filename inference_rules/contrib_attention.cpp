@@ -15,7 +15,8 @@ void project_and_attend(InferContext& n, size_t past_input) {
   const Shape weights = n.shape(1, 2);
   n.require_equal(x[2], weights[0], "the input size must match the weights");
   const Shape stated(n.node().integers("qkv_hidden_sizes", std::vector<int64_t>()));
-  const Dim hidden = stated.rank() > 0 ? stated[2] : divide_evenly(n, weights[1], 3, "the weights must hold three projections");
+  const Dim hidden =
+      stated.rank() > 0 ? stated[2] : divide_evenly(n, weights[1], 3, "the weights must hold three projections");
   n.set_shape(0, x.with(2, hidden));
   const Dim heads = n.node().integer("num_heads");
   if (!n.has_input(past_input)) {

@@ -5,26 +5,29 @@
 namespace onnxscope::rules {
 namespace {
 
-Window window_of(InferContext& n, const Shape& weights) {
-  const Shape kernel = weights.from(2);
-  if (n.node().list_size("kernel_shape") > 0) {
-    const std::vector<int64_t> stated = n.node().integers("kernel_shape");
-    n.require_equal(kernel, Shape(stated), "the weights must have the stated kernel shape");
-    return read_window(n.node(), stated);
-  }
-  const auto sizes = kernel.sizes();
-  if (!sizes) n.give_up("its kernel size is not a number; give the weights a shape");
-  return read_window(n.node(), *sizes);
+Shape kernel_of(InferContext& n, const Shape& weights) {
+  if (n.node().list_size("kernel_shape") == 0) return weights.from(2);
+  const Shape stated(n.node().integers("kernel_shape"));
+  return n.require_equal(stated, weights.from(2), "the weights must have the stated kernel shape");
+}
+
+/// The attributes beside the kernel.
+Window window_of(InferContext& n, const Shape& kernel) {
+  return read_window(n.node(), std::vector<int64_t>(kernel.rank(), 1));
+}
+
+Shape window_counts(InferContext& n, const Shape& kernel, const Shape& image) {
+  const Window window = window_of(n, kernel);
+  Shape counts = kernel;
+  for (int64_t i = 0; i < kernel.rank(); ++i) counts[i] = window_count(n, window, window.axes[i], kernel[i], image[i]);
+  return counts;
 }
 
 Shape convolved(InferContext& n, const Shape& x, const Shape& weights) {
   const Dim groups = n.node().integer("group", 1);
   n.require_equal(x[1], weights[1] * groups, "the input channels must match the weights");
   divide_evenly(n, weights[0], groups, "the output channels must split into groups");
-  const Window window = window_of(n, weights);
-  Shape out = {x[0], weights[0]};
-  for (const WindowAxis& axis : window.axes) out.push_back(window_count(n, window, axis, x[out.rank()]));
-  return out;
+  return Shape{x[0], weights[0]} + window_counts(n, kernel_of(n, weights), x.from(2));
 }
 
 void convolve(InferContext& n, size_t weights_input) {
@@ -57,7 +60,8 @@ void conv_transpose(InferContext& n) {
   const Shape x = n.shape(0, weights.rank());
   n.require_equal(x[1], weights[0], "the input channels must match the weights");
   Shape out = {x[0], weights[1] * n.node().integer("group", 1)};
-  const Window window = window_of(n, weights);
+  const Shape kernel = kernel_of(n, weights);
+  const Window window = window_of(n, kernel);
   if (n.node().list_size("output_shape") > 0) {
     const Shape stated = Shape(n.node().integers("output_shape")).from(-std::ssize(window.axes));
     n.set_shape(0, out + as_sizes(n, stated.dims()));
@@ -65,7 +69,7 @@ void conv_transpose(InferContext& n) {
   }
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
-    const Dim full = (size - 1) * axis.stride + axis.span() + axis.output_padding;
+    const Dim full = (size - 1) * axis.stride + span_of(axis, kernel[out.rank() - 2]) + axis.output_padding;
     out.push_back(window.same_padding ? min(size * axis.stride, full) : full - axis.pad_begin - axis.pad_end);
     n.require(out[-1] >= 1, "the pads must leave some output");
   }
@@ -78,12 +82,7 @@ void col2im(InferContext& n) {
   const Shape block = n.integers(2);
   const Dim channels = divide_evenly(n, columns[1], block.numel(), "each column must hold whole blocks");
   n.set_shape(0, Shape{columns[0], channels} + image);
-  const auto kernel = block.sizes();
-  if (!kernel) return;
-  const Window window = read_window(n.node(), *kernel);
-  Shape blocks;
-  for (const WindowAxis& axis : window.axes) blocks.push_back(window_count(n, window, axis, image[blocks.rank()]));
-  n.require_equal(columns[2], blocks.numel(), "there must be one column for each block");
+  n.require_equal(columns[2], window_counts(n, block, image).numel(), "there must be one column for each block");
 }
 
 void causal_conv_with_state(InferContext& n) {

@@ -1,24 +1,36 @@
 // Reading and writing at indices.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
 
 /// Indices that follow from the input sizes, such as positions, limit those sizes.
+void require_within(InferContext& n, const Extent& indices, const Dim& size) {
+  const auto& [lowest, highest] = indices;
+  if (!lowest.only_inputs() || !highest.only_inputs()) return;
+  n.require(equal(n.shape(1).numel(), 0) || (lowest >= -size && highest < size),
+            "every index must lie within the indexed axis");
+}
+
 void require_indices_within(InferContext& n, const Dim& size) {
-  const auto require_within = [&](const Dim& lowest, const Dim& highest, const Condition& unused) {
-    if (!lowest.only_inputs() || !highest.only_inputs()) return;
-    n.require(unused || (lowest >= -size && highest < size), "every index must lie within the indexed axis");
-  };
   if (const Elements* indices = n.elements(1)) {
     for (const Element& element : *indices) {
-      if (const Dim* index = std::get_if<Dim>(&element)) require_within(*index, *index, false);
+      if (const Dim* index = std::get_if<Dim>(&element)) require_within(n, {.lowest = *index, .highest = *index}, size);
     }
   } else if (const auto& extent = n.input(1).extent) {
-    require_within(extent->lowest, extent->highest, equal(n.shape(1).numel(), 0));
+    require_within(n, *extent, size);
+  }
+}
+
+void require_coordinates_within(InferContext& n, const Shape& axes) {
+  int64_t axis = 0;
+  for (const auto& extent : n.input(1).coordinate_extents) {
+    if (extent) require_within(n, *extent, axes[axis]);
+    ++axis;
   }
 }
 
@@ -90,6 +102,7 @@ void gather_nd(InferContext& n) {
   if (batch_rank < 0) n.fail("batch_dims must not be negative");
   const int64_t length = index_length(n, x.rank() - batch_rank);
   const Shape picks = n.shape(1).before(-1);
+  require_coordinates_within(n, x.from(batch_rank));
   n.set_shape(0, picks + x.from(batch_rank + length));
   const auto indices = tracked_numbers(n, 1);
   if (!indices || batch_rank > 0) return;
@@ -111,7 +124,8 @@ void scatter_contents(InferContext& n, const std::function<Index(const Index&, c
   if (updates == nullptr || !sizes) return;
   Elements result = *n.elements(0);
   auto update = updates->begin();
-  for_each_index(*sizes, [&](const Index& index) { result.at(position_of(target(*indices, index), n.shape(0))) = *update++; });
+  for_each_index(*sizes,
+                 [&](const Index& index) { result.at(position_of(target(*indices, index), n.shape(0))) = *update++; });
   n.set_elements(0, std::move(result));
 }
 
@@ -132,6 +146,7 @@ void scatter_nd(InferContext& n) {
   n.set_shape(0, x);
   const int64_t length = index_length(n, x.rank());
   const Shape picks = n.shape(1).before(-1);
+  require_coordinates_within(n, x);
   require_shape(n, 2, picks + x.from(length), "there must be one slice of updates for each index");
   scatter_contents(n, [&](const Index& indices, const Index& index) {
     const auto rest = index.begin() + picks.rank();

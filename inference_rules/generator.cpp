@@ -1,9 +1,10 @@
 // Operators that make a tensor from attributes, sizes or chance.
 #include <array>
 #include <cmath>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -50,9 +51,11 @@ Dim integer_range_length(InferContext& n) {
   n.require(unequal(delta, 0), "the step must not be 0");
   const Truth rising = prove(delta > 0);
   if (rising == Truth::Unknown) return n.derived_dim({&delta, 1}, "its step is known only at run time");
-  const Dim length = rising == Truth::Yes ? ceil_div(max(limit - start, 0), delta) : ceil_div(max(start - limit, 0), -delta);
+  const Dim length =
+      rising == Truth::Yes ? ceil_div(max(limit - start, 0), delta) : ceil_div(max(start - limit, 0), -delta);
   const Dim last = start + (length - 1) * delta;
-  n.output(0).extent = rising == Truth::Yes ? std::make_shared<const Extent>(start, last) : std::make_shared<const Extent>(last, start);
+  n.output(0).extent =
+      rising == Truth::Yes ? std::make_shared<const Extent>(start, last) : std::make_shared<const Extent>(last, start);
   return length;
 }
 

@@ -1,9 +1,10 @@
 // Operators that join, repeat or reorder elements.
 #include <algorithm>
 #include <numeric>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -35,6 +36,9 @@ void concat(InferContext& n) {
   for (size_t i = 0; i < n.input_count(); ++i) parts.push_back(n.shape(i, rank));
   n.set_shape(0, concat_shape(n, parts, axis));
   join_contents(n, axis);
+  const auto is_column = [](const Shape& part) { return part[-1] == 1; };
+  if (axis != rank - 1 || rank == 1 || !is_integer(n.dtype(0)) || !std::ranges::all_of(parts, is_column)) return;
+  for (size_t i = 0; i < n.input_count(); ++i) n.output(0).coordinate_extents.push_back(n.input(i).extent);
 }
 
 void transpose(InferContext& n) {
@@ -90,7 +94,9 @@ void depth_to_space(InferContext& n) {
 void space_to_depth(InferContext& n) {
   const Shape x = n.shape(0, 4);
   const Dim block = n.node().integer("blocksize");
-  const auto blocks = [&](const Dim& size) { return divide_evenly(n, size, block, "the image must consist of whole blocks"); };
+  const auto blocks = [&](const Dim& size) {
+    return divide_evenly(n, size, block, "the image must consist of whole blocks");
+  };
   n.set_shape(0, {x[0], x[1] * block * block, blocks(x[2]), blocks(x[3])});
 }
 

@@ -1,7 +1,7 @@
 // Comparisons, Boolean operators and Where. A Boolean is a formula that is 0 or 1.
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {

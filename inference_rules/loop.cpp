@@ -1,5 +1,6 @@
 // Loop: by induction over the trips where that tells all, and otherwise trip by trip.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/containers.hpp"
 #include "inference_rules/shared/loop_state.hpp"

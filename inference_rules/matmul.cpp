@@ -1,5 +1,6 @@
 // Matrix products.
 #include <map>
+
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/shapes.hpp"
 #include "lib/model/einsum.hpp"

@@ -1,5 +1,6 @@
 // The classical models of ai.onnx.ml. Their input is [rows, features], or one row of features.
 #include <numeric>
+
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/shapes.hpp"
 
@@ -11,7 +12,8 @@ Dim rows(InferContext& n) {
 }
 
 size_t class_count(const Node& node) {
-  return node.list_size("classlabels_strings") + node.list_size("classlabels_ints") + node.list_size("classlabels_int64s");
+  return node.list_size("classlabels_strings") + node.list_size("classlabels_ints") +
+         node.list_size("classlabels_int64s");
 }
 
 void classify(InferContext& n, const Dim& scores) {
@@ -46,7 +48,8 @@ void array_feature_extractor(InferContext& n) {
 }
 
 void swap_labels_and_numbers(InferContext& n) {
-  if (n.dtype(0) != DataType::Unknown) n.set_dtype(0, n.dtype(0) == DataType::String ? DataType::Int64 : DataType::String);
+  if (n.dtype(0) != DataType::Unknown)
+    n.set_dtype(0, n.dtype(0) == DataType::String ? DataType::Int64 : DataType::String);
   same_shape(n);
 }
 
@@ -81,7 +84,8 @@ void cast_map(InferContext& n) {
   const std::string_view to = n.node().text("cast_to", "TO_FLOAT");
   n.set_dtype(0, parse_data_type(to.substr(to.find('_') + 1)).value_or(DataType::Unknown));
   const bool dense = n.node().text("map_form", "DENSE") == "DENSE";
-  const Dim entries = dense ? n.data_dim("entries", "the number of entries in the map", 0, {}) : n.node().integer("max_map", 1);
+  const Dim entries =
+      dense ? n.data_dim("entries", "the number of entries in the map", 0, {}) : n.node().integer("max_map", 1);
   n.set_shape(0, as_sizes(n, {1, entries}));
 }
 

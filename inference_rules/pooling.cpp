@@ -21,8 +21,9 @@ void pool(InferContext& n) {
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
     const bool tolerated = overhangs_tolerably(window, axis, size);
-    if (tolerated) n.warn("the window is larger than the padded input; ONNX Runtime pools it anyway, but ONNX does not define that");
-    out.push_back(tolerated ? 1 : window_count(n, window, axis, size));
+    if (tolerated)
+      n.warn("the window is larger than the padded input; ONNX Runtime pools it anyway, but ONNX does not define that");
+    out.push_back(tolerated ? 1 : window_count(n, window, axis, axis.kernel, size));
   }
   if (channels_last) out = to_channels_last(out);
   n.set_shape(0, out);
@@ -57,7 +58,8 @@ void max_roi_pool(InferContext& n) {
 void roi_align(InferContext& n) {
   const Dim regions = n.require_equal(n.shape(1, 2)[0], n.shape(2, 1)[0], "each region needs a batch index");
   const Node& node = n.node();
-  n.set_shape(0, as_sizes(n, {regions, n.shape(0, 4)[1], node.integer("output_height", 1), node.integer("output_width", 1)}));
+  n.set_shape(
+      0, as_sizes(n, {regions, n.shape(0, 4)[1], node.integer("output_height", 1), node.integer("output_width", 1)}));
 }
 
 }  // namespace

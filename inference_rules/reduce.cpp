@@ -1,8 +1,9 @@
 // Reductions and running totals.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {

@@ -1,9 +1,11 @@
 // Operators that read a shape, or give the same elements another one.
-#include <algorithm>
 #include <fmt/format.h>
+
+#include <algorithm>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope::rules {
@@ -59,7 +61,9 @@ Dim requested_size(InferContext& n, const std::vector<Dim>& entries, int64_t axi
   n.require(entry >= -1, "an entry of the new shape must not be below -1");
 
   const std::optional<Shape>& x = n.input(0).shape;
-  const auto unknown = [&] { return n.derived_dim({&entry, 1}, "an entry of its new shape may be 0 or -1 at run time"); };
+  const auto unknown = [&] {
+    return n.derived_dim({&entry, 1}, "an entry of its new shape may be 0 or -1 at run time");
+  };
   if (!x) return entry == 0 ? n.opaque_dim(*n.input(0).cause) : unknown();
   if (zero_copies && axis >= x->rank()) n.require(unequal(entry, 0), "a 0 in the new shape needs an input dim to copy");
   if (surely(equal(entry, 0))) return zero_copies ? (*x)[axis] : entry;
@@ -68,8 +72,10 @@ Dim requested_size(InferContext& n, const std::vector<Dim>& entries, int64_t axi
   // With an empty input, a 0 that copies a dim leaves the elements nowhere to go.
   Dim others = 1;
   for (int64_t i = 0; i < std::ssize(entries); ++i) others *= i == axis ? 1 : entries[i];
-  const bool all_others_are_sizes = std::ranges::all_of(entries, [&](const Dim& e) { return &e == &entry || surely(e >= 1); });
-  if (all_others_are_sizes && surely(entry >= 0) && implies(equal(entry, 0), unequal(others * (*x)[axis], x->numel()))) {
+  const bool all_others_are_sizes =
+      std::ranges::all_of(entries, [&](const Dim& e) { return &e == &entry || surely(e >= 1); });
+  if (all_others_are_sizes && surely(entry >= 0) &&
+      implies(equal(entry, 0), unequal(others * (*x)[axis], x->numel()))) {
     n.require(entry >= 1, "the new shape must hold as many elements as the old");
     return entry;
   }
@@ -140,7 +146,8 @@ void squeeze(InferContext& n) {
     if (named) n.require_equal(x[i], 1, "a squeezed dim must be 1");
     const Truth is_one = axes.empty() ? prove(equal(x[i], 1)) : Truth::No;
     if (is_one == Truth::Unknown) {
-      n.give_up(fmt::format("it names no axes, so its rank depends on whether {} is 1; give sizes, or --assume \"{} > 1\"", x[i], x[i]));
+      n.give_up(fmt::format(
+          "it names no axes, so its rank depends on whether {} is 1; give sizes, or --assume \"{} > 1\"", x[i], x[i]));
     }
     if (!named && is_one == Truth::No) out.push_back(x[i]);
   }

@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -23,12 +24,14 @@ Dim scaled(InferContext& n, const Dim& size, const Element& scale) {
   if (const auto exact = real::to_integer(product, real::Rounding::Down)) return n.accept(*exact);
   if (const auto ideal = real::ideal_floor(product)) {
     const Dim most = n.accept(*ideal);
-    return n.opaque_dim("float32 rounding makes it 1 less than its upper bound at some sizes; give sizes", max(most - 1, 0), most);
+    return n.opaque_dim("float32 rounding makes it 1 less than its upper bound at some sizes; give sizes",
+                        max(most - 1, 0), most);
   }
   const bool from_data = n.has_input(scales_input(n)) && n.input(scales_input(n)).origin == Origin::Data;
   if (from_data) return n.data_dim("resized", "its scale is known only at run time", 0, {});
   const auto* unknown = std::get_if<UnknownElement>(&product);
-  return n.opaque_dim(unknown != nullptr && !unknown->why.empty() ? std::string(unknown->why) : "its scales cannot be read");
+  return n.opaque_dim(unknown != nullptr && !unknown->why.empty() ? std::string(unknown->why)
+                                                                  : "its scales cannot be read");
 }
 
 Index resized_axes(InferContext& n, int64_t rank) {
@@ -59,7 +62,8 @@ Shape keep_aspect_ratio(InferContext& n, const Shape& from, const Shape& to, boo
     return out;
   }
   std::vector<float> scales;
-  for (int64_t i = 0; i < to.rank(); ++i) scales.push_back(static_cast<float>((*new_sizes)[i]) / static_cast<float>((*old_sizes)[i]));
+  for (int64_t i = 0; i < to.rank(); ++i)
+    scales.push_back(static_cast<float>((*new_sizes)[i]) / static_cast<float>((*old_sizes)[i]));
   const float scale = inside ? std::ranges::min(scales) : std::ranges::max(scales);
   for (int64_t i = 0; i < to.rank(); ++i) out[i] = std::llround(scale * static_cast<float>((*old_sizes)[i]));
   return out;

@@ -87,7 +87,8 @@ void sequence_map(InferContext& n) {
   }
   const Dim item = n.declare({.name = "position", .kind = SymbolKind::Data, .why = "the position of an item"});
   std::vector<Value> inputs;
-  for (size_t i = 0; i < n.input_count(); ++i) inputs.push_back(n.input(i).sequence ? any_item(n, n.input(i)) : n.input(i));
+  for (size_t i = 0; i < n.input_count(); ++i)
+    inputs.push_back(n.input(i).sequence ? any_item(n, n.input(i)) : n.input(i));
   Run run = run_repeatedly(n, std::move(inputs), sequence.length);
   for (size_t i = 0; i < n.output_count(); ++i) {
     const Value& result = run.outputs[i]->value;

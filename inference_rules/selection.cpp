@@ -1,8 +1,9 @@
 // Operators that select by value, so that the size of the result can depend on the data.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -100,7 +101,8 @@ void add_selection_rules(InferRules& rules) {
   rules.add({"TopK"}, top_k);
   rules.add({"NonMaxSuppression"}, non_max_suppression);
   // TensorRT ignores the domain, so exporters differ.
-  for (const std::string_view domain : {"", "TRT", "trt", "trt.plugins"}) rules.add(domain, {"EfficientNMS_TRT"}, efficient_nms);
+  for (const std::string_view domain : {"", "TRT", "trt", "trt.plugins"})
+    rules.add(domain, {"EfficientNMS_TRT"}, efficient_nms);
 }
 
 }  // namespace onnxscope::rules

@@ -1,9 +1,10 @@
 // Sequences and optionals.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/containers.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -17,7 +18,8 @@ Value item_of(InferContext& n, size_t index) {
 /// Input `index` counted from the front. It may be `slack` past the last item, which is also its default.
 Dim position(InferContext& n, size_t index, const Dim& length, int64_t slack) {
   const Dim given = n.has_input(index) ? n.integer(index) : length - 1 + slack;
-  if (given.only_inputs()) n.require(given >= -length && given < length + slack, "the position must lie within the sequence");
+  if (given.only_inputs())
+    n.require(given >= -length && given < length + slack, "the position must lie within the sequence");
   return given + length * indicator(given < 0);
 }
 
@@ -41,7 +43,8 @@ void sequence_insert(InferContext& n) {
     return;
   }
   const Sequence added{.length = 1, .item_shape = partial(n.input(1).shape)};
-  n.set_output(0, make_sequence(n.dtype(1), Sequence{.length = old.length + 1, .item_shape = common_item_shape(old, added)}));
+  n.set_output(
+      0, make_sequence(n.dtype(1), Sequence{.length = old.length + 1, .item_shape = common_item_shape(old, added)}));
 }
 
 void sequence_erase(InferContext& n) {
@@ -81,7 +84,8 @@ void split_to_sequence(InferContext& n) {
   const Shape& x = n.shape(0);
   const int64_t axis = n.axis(n.node().integer("axis", 0), x.rank());
   const auto item = [&](const Dim& size) {
-    Value part = Value::tensor(n.dtype(0), n.has_input(1) || n.node().flag("keepdims", true) ? x.with(axis, size) : x.without(axis));
+    Value part = Value::tensor(
+        n.dtype(0), n.has_input(1) || n.node().flag("keepdims", true) ? x.with(axis, size) : x.without(axis));
     part.origin = n.input(0).origin;
     return part;
   };
@@ -141,7 +145,8 @@ void concat_from_sequence(InferContext& n) {
     n.set_shape(0, x.with(axis, sequence.chunks->total));
   } else {
     const bool uniform = (*sequence.item_shape)[axis].has_value();
-    n.set_shape(0, x.with(axis, uniform ? x[axis] * sequence.length : n.data_dim("joined", "the total size of items that differ", 0, {})));
+    n.set_shape(0, x.with(axis, uniform ? x[axis] * sequence.length
+                                        : n.data_dim("joined", "the total size of items that differ", 0, {})));
   }
 }
 

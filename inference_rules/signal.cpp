@@ -38,7 +38,8 @@ void stft(InferContext& n) {
   if (n.has_input(3)) length = n.integer(3);
   n.require(step >= 1 && length >= 1, "the step and the length of a frame must be positive");
   n.require(signal[1] >= length, "the signal must be at least one frame long");
-  n.set_shape(0, {signal[0], floor_div(signal[1] - length, step) + 1, bins(length, n.node().flag("onesided", true)), 2});
+  n.set_shape(0,
+              {signal[0], floor_div(signal[1] - length, step) + 1, bins(length, n.node().flag("onesided", true)), 2});
 }
 
 }  // namespace

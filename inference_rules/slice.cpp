@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+
 #include "inference_rules/rules.hpp"
-#include "inference_rules/shared/shapes.hpp"
 #include "inference_rules/shared/contents.hpp"
+#include "inference_rules/shared/shapes.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -39,7 +40,8 @@ Cut cut(InferContext& n, const Dim& size, const Dim& start, const Dim& end, cons
   const auto has_known_sign = [](const Dim& v) { return v.only_inputs() || prove(v >= 0) != Truth::Unknown; };
   if (!has_known_sign(start) || !has_known_sign(end) || prove(step > 0) == Truth::Unknown) {
     const std::array limits = {start, end, step};
-    return {.first = start, .length = n.derived_dim(limits, "its start, end or step is known only at run time", 0, size)};
+    return {.first = start,
+            .length = n.derived_dim(limits, "its start, end or step is known only at run time", 0, size)};
   }
   const Dim stride = step.is_constant() ? Dim(std::clamp(step.offset(), -kBeyondAnySize, kBeyondAnySize)) : step;
   if (surely(step > 0)) {
@@ -133,7 +135,8 @@ void pad_contents(InferContext& n, const Shape& before) {
 }
 
 void pad(InferContext& n) {
-  const std::vector<Dim> pads = n.opset() < 11 ? Shape(n.node().integers(n.opset() < 2 ? "paddings" : "pads")).dims() : n.integers(1);
+  const std::vector<Dim> pads =
+      n.opset() < 11 ? Shape(n.node().integers(n.opset() < 2 ? "paddings" : "pads")).dims() : n.integers(1);
   const size_t count = pads.size() / 2;
   Shape out = n.has_input(3) ? n.shape(0) : n.shape(0, static_cast<int64_t>(count));
   const Index axes = n.axes(n.has_input(3) ? n.numbers(3) : leading_axes(count), out.rank());

@@ -1,5 +1,6 @@
 // Operators on strings and encoded files.
 #include <algorithm>
+
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/shapes.hpp"
 
@@ -15,7 +16,8 @@ void string_normalizer(InferContext& n) {
   // Where every word is a stop word, one empty string is left.
   const Dim words = max(x[-1], 1);
   const bool filters = n.node().list_size("stopwords") > 0;
-  n.set_shape(0, x.with(-1, filters ? n.data_dim("words", "the number of words that are no stop words", 1, words) : words));
+  n.set_shape(
+      0, x.with(-1, filters ? n.data_dim("words", "the number of words that are no stop words", 1, words) : words));
 }
 
 void string_split(InferContext& n) {

@@ -57,7 +57,8 @@ Cost linear_attention(const CostContext& n) {
   const Dim key_size = floor_div(n.input(0)[2], n.node().integer("q_num_heads"));
   const Count state_updates = Count(n.input(2)) * key_size;
   const bool corrects = n.node().text("update_rule", "gated_delta").ends_with("delta");
-  return {.macs = state_updates * (corrects ? 2 : 1) + n.outputs() * key_size, .other_ops = n.has_input(4) ? state_updates : 0};
+  return {.macs = state_updates * (corrects ? 2 : 1) + n.outputs() * key_size,
+          .other_ops = n.has_input(4) ? state_updates : 0};
 }
 
 }  // namespace
@@ -69,8 +70,10 @@ void add_attention_rules(CostRules& rules) {
   rules.add({"LinearAttention"}, {.cost = linear_attention, .contracts = true, .values = {0, 1, 2}});
   rules.add(kMicrosoft, {"Attention"}, {.cost = projecting_attention<4>, .contracts = true, .values = {0, 1, 2}});
   rules.add(kMicrosoft, {"QAttention"}, {.cost = projecting_attention<8>, .contracts = true, .values = {0, 1, 2}});
-  rules.add(kMicrosoft, {"MultiHeadAttention"}, {.cost = multi_head_attention, .contracts = true, .values = {0, 1, 2, 3}});
-  rules.add(kMicrosoft, {"GroupQueryAttention"}, {.cost = group_query_attention, .contracts = true, .values = {0, 1, 2, 11, 14, 15}});
+  rules.add(kMicrosoft, {"MultiHeadAttention"},
+            {.cost = multi_head_attention, .contracts = true, .values = {0, 1, 2, 3}});
+  rules.add(kMicrosoft, {"GroupQueryAttention"},
+            {.cost = group_query_attention, .contracts = true, .values = {0, 1, 2, 11, 14, 15}});
 }
 
 }  // namespace onnxscope::costs

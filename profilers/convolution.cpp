@@ -46,7 +46,8 @@ void add_convolution_rules(CostRules& rules) {
   rules.add(kMicrosoft, {"NhwcConv"}, {.cost = conv<1, 2>, .contracts = true, .filter = filter<1, -1>});
   rules.add({"ConvTranspose"}, {.cost = conv_transpose, .contracts = true, .filter = filter<1, 0>});
   rules.add({"DeformConv"}, {.cost = deform_conv, .contracts = true, .values = {0, 1, 3}, .filter = filter<1, 1>});
-  rules.add({"ConvInteger"}, {.cost = conv_integer, .contracts = true, .values = {0, 1}, .filter = quantized_filter<1, 3>});
+  rules.add({"ConvInteger"},
+            {.cost = conv_integer, .contracts = true, .values = {0, 1}, .filter = quantized_filter<1, 3>});
   const CostRule qlinear = {
       .cost = conv<3, 8>, .contracts = true, .values = {0, 3, 8}, .quantized = true, .filter = quantized_filter<3, 5>};
   rules.add({"QLinearConv"}, qlinear);

@@ -20,7 +20,8 @@ Cost interpolation(const CostContext& n) {
   const std::string_view mode = n.node().text("mode", n.node().op == "GridSample" ? "linear" : "nearest");
   if (mode == "nearest") return {};
   Count taps = 1;
-  for (int64_t axis = 2; axis < std::max<int64_t>(n.output().rank(), 3); ++axis) taps = taps * (mode.ends_with("cubic") ? 4 : 2);
+  for (int64_t axis = 2; axis < std::max<int64_t>(n.output().rank(), 3); ++axis)
+    taps = taps * (mode.ends_with("cubic") ? 4 : 2);
   return {.other_ops = n.outputs() * taps};
 }
 
@@ -28,8 +29,9 @@ Cost interpolation(const CostContext& n) {
 
 void add_elementwise_rules(CostRules& rules) {
   const CostRule activation = {.cost = per_output<1>, .values = {0}, .is_activation = true};
-  rules.add({"Celu", "Clip", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "ParametricSoftplus", "Relu",
-             "ScaledTanh", "Selu", "Sigmoid", "Softplus", "Softsign", "Swish", "Tanh", "ThresholdedRelu"}, activation);
+  rules.add({"Celu", "Clip", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "ParametricSoftplus",
+             "Relu", "ScaledTanh", "Selu", "Sigmoid", "Softplus", "Softsign", "Swish", "Tanh", "ThresholdedRelu"},
+            activation);
   rules.add(kMicrosoft, {"Gelu", "QuickGelu", "QLinearLeakyRelu", "QLinearSigmoid"}, activation);
   rules.add({"PRelu"}, {.cost = per_output<1>, .is_activation = true});
   rules.add(kMicrosoft, {"BiasAdd", "BiasGelu", "FastGelu"}, {.cost = per_output<2>});
@@ -38,11 +40,13 @@ void add_elementwise_rules(CostRules& rules) {
   rules.add({"Add", "Div", "Mul", "Sub"}, {.cost = per_output<1>});
   rules.add({"Max", "Mean", "Min", "Sum"}, {.cost = variadic});
   rules.add({"Where"}, {.cost = per_output<1>, .values = {1, 2}});
-  rules.add({"Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Bernoulli", "BitShift", "BitwiseAnd", "BitwiseNot",
-             "BitwiseOr", "BitwiseXor", "Ceil", "Cos", "Cosh", "CumProd", "CumSum", "Erf", "Exp", "Floor", "IsInf", "IsNaN", "Log", "Mod",
-             "Neg", "Pow", "Reciprocal", "Round", "Shrink", "Sign", "Sin", "Sinh", "Sqrt", "Tan"},
+  rules.add({"Abs",        "Acos",       "Acosh",     "Asin",       "Asinh", "Atan", "Atanh", "Bernoulli", "BitShift",
+             "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Ceil",  "Cos",  "Cosh",  "CumProd",   "CumSum",
+             "Erf",        "Exp",        "Floor",     "IsInf",      "IsNaN", "Log",  "Mod",   "Neg",       "Pow",
+             "Reciprocal", "Round",      "Shrink",    "Sign",       "Sin",   "Sinh", "Sqrt",  "Tan"},
             {.cost = per_output<1>, .values = {0}});
-  rules.add({"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Xor"}, {.cost = per_output<1>, .values = {}});
+  rules.add({"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Xor"},
+            {.cost = per_output<1>, .values = {}});
   rules.add({"Affine", "ImageScaler"}, {.cost = per_output<2>});
   rules.add(kOnnxMl, {"Binarizer", "Imputer"}, {.cost = per_output<1>});
   rules.add(kOnnxMl, {"Scaler"}, {.cost = per_output<2>});
@@ -50,7 +54,8 @@ void add_elementwise_rules(CostRules& rules) {
   rules.add(kMicrosoft, {"QLinearWhere"}, {.cost = per_output<1>, .values = {1, 4}});
 
   for (const std::string_view domain : {std::string_view(), kMicrosoft}) {
-    rules.add(domain, {"QuantizeLinear", "DequantizeLinear"}, {.cost = per_output<2>, .values = {0}, .quantized = true});
+    rules.add(domain, {"QuantizeLinear", "DequantizeLinear"},
+              {.cost = per_output<2>, .values = {0}, .quantized = true});
     rules.add(domain, {"RotaryEmbedding"}, {.cost = per_output<3>, .values = {0}});
     rules.add(domain, {"GridSample"}, {.cost = interpolation, .values = {0}});
   }

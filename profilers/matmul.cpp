@@ -1,8 +1,9 @@
 // Matrix products: one MAC for each output element and each step along the summed axes.
 #include <algorithm>
 #include <map>
-#include "profilers/rules.hpp"
+
 #include "lib/model/einsum.hpp"
+#include "profilers/rules.hpp"
 
 namespace onnxscope::costs {
 namespace {
@@ -45,7 +46,8 @@ Cost einsum(const CostContext& n) {
   };
   const auto is_needed_after = [&](size_t operand, int64_t label) {
     const auto has_label = [&](const EinsumLabels& labels) { return std::ranges::count(labels, label) > 0; };
-    return has_label(equation->output) || std::ranges::any_of(std::span(equation->inputs).subspan(operand + 1), has_label);
+    return has_label(equation->output) ||
+           std::ranges::any_of(std::span(equation->inputs).subspan(operand + 1), has_label);
   };
 
   Cost cost;
@@ -54,9 +56,12 @@ Cost einsum(const CostContext& n) {
     Axes operand;
     for (int64_t axis = 0; axis < ranks[i]; ++axis) operand[equation->inputs[i][axis]] = n.input(i)[axis];
     const Count elements = size_of(operand);
-    const auto is_private = [&](const auto& axis) { return !result.contains(axis.first) && !is_needed_after(i, axis.first); };
+    const auto is_private = [&](const auto& axis) {
+      return !result.contains(axis.first) && !is_needed_after(i, axis.first);
+    };
     if (std::erase_if(operand, is_private) > 0) cost.other_ops += elements;
-    for (const auto& [label, dim] : operand) result[label] = result.contains(label) ? broadcast(result[label], dim) : dim;
+    for (const auto& [label, dim] : operand)
+      result[label] = result.contains(label) ? broadcast(result[label], dim) : dim;
     if (i == 0) continue;
     cost.macs += size_of(result);
     std::erase_if(result, [&](const auto& axis) { return !is_needed_after(i, axis.first); });
@@ -118,7 +123,8 @@ void add_matmul_rules(CostRules& rules) {
   add_fused({"MatMulIntegerToFloat"}, {.cost = matmul<6>, .values = {0, 1, 6}, .filter = filter<1, 5>});
   add_fused({"MatMulNBits", "MatMulBnb4"}, {.cost = matmul<5>, .values = {0, 1, 5}, .packed_weights = packed_matrix});
   add_fused({"MoE"}, {.cost = mixture_of_experts});
-  add_fused({"QMoE"}, {.cost = quantized_mixture_of_experts, .values = {0, 2, 4, 5, 7, 8, 10}, .packed_weights = packed_experts});
+  add_fused({"QMoE"},
+            {.cost = quantized_mixture_of_experts, .values = {0, 2, 4, 5, 7, 8, 10}, .packed_weights = packed_experts});
 }
 
 }  // namespace onnxscope::costs

@@ -26,7 +26,8 @@ void add_normalization_rules(CostRules& rules) {
   rules.add({"BatchNormalization"}, {.cost = per_element<kAffine>, .values = {0, 1, 2}});
   rules.add({"GroupNormalization", "InstanceNormalization", "LayerNormalization", "MeanVarianceNormalization"},
             {.cost = per_element<kStandardize>});
-  rules.add({"LpNormalization", "RMSNormalization", "SimplifiedLayerNormalization"}, {.cost = per_element<kRootMeanSquare>});
+  rules.add({"LpNormalization", "RMSNormalization", "SimplifiedLayerNormalization"},
+            {.cost = per_element<kRootMeanSquare>});
   rules.add({"Hardmax", "LogSoftmax", "Softmax"}, {.cost = per_element<kSoftmax>});
   rules.add({"LRN"}, {.cost = local_response});
   rules.add(kOnnxMl, {"Normalizer"}, {.cost = per_element<kRootMeanSquare>});

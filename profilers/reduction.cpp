@@ -27,19 +27,24 @@ Cost linear_model(const CostContext& n) {
 
 void add_reduction_rules(CostRules& rules) {
   const CostRule single_pass = {.cost = per_input<1>, .values = {0}};
-  rules.add({"ArgMax", "ArgMin", "Col2Im", "GlobalAveragePool", "GlobalMaxPool", "NegativeLogLikelihoodLoss", "NonZero", "ReduceLogSum", "ReduceMax",
-             "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "TopK"}, single_pass);
+  rules.add({"ArgMax", "ArgMin", "Col2Im", "GlobalAveragePool", "GlobalMaxPool", "NegativeLogLikelihoodLoss", "NonZero",
+             "ReduceLogSum", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "TopK"},
+            single_pass);
   rules.add(kMicrosoft, {"QLinearGlobalAveragePool"}, single_pass);
-  rules.add({"GlobalLpPool", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "ReduceSumSquare"}, {.cost = per_input<2>, .values = {0}});
+  rules.add({"GlobalLpPool", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "ReduceSumSquare"},
+            {.cost = per_input<2>, .values = {0}});
   rules.add({"SoftmaxCrossEntropyLoss"}, {.cost = per_input<5>, .values = {0}});
   rules.add({"AveragePool", "LpPool", "MaxPool"}, {.cost = pool});
   rules.add(kMicrosoft, {"QLinearAveragePool"}, {.cost = pool, .values = {0}});
   rules.add(kOnnxMl, {"LinearClassifier", "LinearRegressor"}, {.cost = linear_model, .contracts = true});
 
   const CostRule unknown_work = {.cost = not_modelled, .values = {}};
-  rules.add({"DFT", "Det", "EfficientNMS_TRT", "ImageDecoder", "MaxRoiPool", "Multinomial", "NonMaxSuppression", "RegexFullMatch", "STFT",
-             "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unique"}, unknown_work);
-  rules.add(kOnnxMl, {"SVMClassifier", "SVMRegressor", "TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegressor"}, unknown_work);
+  rules.add({"DFT", "Det", "EfficientNMS_TRT", "ImageDecoder", "MaxRoiPool", "Multinomial", "NonMaxSuppression",
+             "RegexFullMatch", "STFT", "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unique"},
+            unknown_work);
+  rules.add(kOnnxMl,
+            {"SVMClassifier", "SVMRegressor", "TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegressor"},
+            unknown_work);
   rules.add(kMicrosoft, {"Inverse"}, unknown_work);
   rules.add("ai.onnx.preview.training", {"Adagrad", "Adam", "Momentum"}, unknown_work);
 }

@@ -74,7 +74,8 @@ void move_contents(InferContext& n, const std::function<Index(Index)>& source, s
   const Elements* from = sizes ? n.elements(0) : nullptr;
   if (from == nullptr) return;
   Elements moved;
-  for_each_index(*sizes, [&](const Index& index) { moved.push_back(from->at(position_of(source(index), n.shape(0)))); });
+  for_each_index(*sizes,
+                 [&](const Index& index) { moved.push_back(from->at(position_of(source(index), n.shape(0)))); });
   n.set_elements(output, std::move(moved));
 }
 

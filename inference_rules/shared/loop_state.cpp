@@ -54,7 +54,8 @@ Value LoopState::after(InferContext& n, const Dim& trips) const {
   Value value = map_numbers(pattern_, [&](const Dim& start, bool is_size) {
     const std::optional<Dim>& step = *next_step++;
     if (step) return start + trips * *step;
-    Symbol symbol{.name = "varying", .kind = SymbolKind::Opaque, .why = "it changes from trip to trip with no closed form"};
+    Symbol symbol{
+        .name = "varying", .kind = SymbolKind::Opaque, .why = "it changes from trip to trip with no closed form"};
     if (is_size) symbol.min = 0;
     return n.declare(std::move(symbol));
   });
@@ -84,7 +85,8 @@ bool LoopState::confirm(InferContext& n, const Value& before, const Value& resul
   if (pattern_.sequence) {
     const auto item_shape = without_younger(common_item_shape(*before.sequence, *result.sequence), trip);
     confirmed = item_shape == pattern_.sequence->item_shape;
-    pattern_.sequence = std::make_shared<const Sequence>(Sequence{.length = pattern_.sequence->length, .item_shape = item_shape});
+    pattern_.sequence =
+        std::make_shared<const Sequence>(Sequence{.length = pattern_.sequence->length, .item_shape = item_shape});
   }
   Value comparable = pattern_.elements ? result : result.emptied();
   if (!pattern_.shape) comparable.shape.reset();

@@ -13,7 +13,9 @@ namespace {
 bool is_broadcast_of(const Dim& whole, const Dim& part) {
   const Atom* atom = whole.as_atom();
   if (atom == nullptr || atom->kind != AtomKind::Broadcast) return false;
-  const auto is_operand = [&](const Dim& dim) { return std::ranges::find(atom->operands, dim) != atom->operands.end(); };
+  const auto is_operand = [&](const Dim& dim) {
+    return std::ranges::find(atom->operands, dim) != atom->operands.end();
+  };
   const Atom* inner = part.as_atom();
   const bool nested = inner != nullptr && inner->kind == AtomKind::Broadcast;
   return nested ? std::ranges::all_of(inner->operands, is_operand) : is_operand(part);
@@ -94,7 +96,8 @@ Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis) 
   for (const Shape& part : parts.subspan(1)) {
     if (part.rank() != out.rank()) n.fail("all inputs must have the same rank");
     for (int64_t i = 0; i < out.rank(); ++i) {
-      out[i] = i == axis ? out[i] + part[i] : n.require_equal(out[i], part[i], "the dims beside the joined axis must match");
+      out[i] =
+          i == axis ? out[i] + part[i] : n.require_equal(out[i], part[i], "the dims beside the joined axis must match");
     }
   }
   return out;
@@ -108,9 +111,13 @@ Shape to_channels_last(const Shape& shape) {
   return shape.without(1) + Shape{shape[1]};
 }
 
-Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& size) {
+Dim span_of(const WindowAxis& axis, const Dim& kernel) {
+  return axis.dilation * (kernel - 1) + 1;
+}
+
+Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& kernel, const Dim& size) {
   if (window.same_padding) return ceil_div(size, axis.stride);
-  Dim last_start = size + axis.pad_begin + axis.pad_end - axis.span();
+  Dim last_start = size + axis.pad_begin + axis.pad_end - span_of(axis, kernel);
   // Rounding up adds a window, unless it would start in the end padding.
   if (window.ceil_mode) last_start = min(last_start + axis.stride - 1, size + axis.pad_begin - 1);
   n.require(last_start >= 0, "the padded input must be at least as large as the window");

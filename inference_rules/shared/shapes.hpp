@@ -30,8 +30,10 @@ Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis);
 
 Shape to_channels_first(const Shape& shape);
 Shape to_channels_last(const Shape& shape);
+/// The distance that a dilated kernel covers. Where weights are an input, the kernel's size may be a formula.
+Dim span_of(const WindowAxis& axis, const Dim& kernel);
 /// The number of positions of a window on an axis of this size.
-Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& size);
+Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& kernel, const Dim& size);
 
 /// A type given by number in an attribute.
 DataType type_attribute(InferContext& n, std::string_view name, DataType fallback);

@@ -51,7 +51,8 @@ Partitions find_partitions(const std::vector<NodePlacement>& nodes) {
       stages[i] = std::max(stages[i], stages[source] + (enters ? 1 : 0));
     }
     for (const size_t source : sources) {
-      if (is_on_target(status) && is_on_target(nodes[source].status) && stages[source] == stages[i]) groups.join(i, source);
+      if (is_on_target(status) && is_on_target(nodes[source].status) && stages[source] == stages[i])
+        groups.join(i, source);
     }
     for (const Tensor* output : step->outputs) {
       if (output != nullptr) producers.emplace(output, i);

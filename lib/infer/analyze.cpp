@@ -69,8 +69,9 @@ void warn_of_newer_opsets(Analysis& analysis) {
   for (const auto& [domain, version] : analysis.model->opsets) {
     const int newest = newest_opset(domain);
     if (newest == 0 || version <= newest) continue;
-    analysis.warnings.push_back(fmt::format("opset {} of {} is newer than {}, the last that is known; its operators are read as in {}",
-                                            version, domain.empty() ? "ai.onnx" : domain, newest, newest));
+    analysis.warnings.push_back(
+        fmt::format("opset {} of {} is newer than {}, the last that is known; its operators are read as in {}", version,
+                    domain.empty() ? "ai.onnx" : domain, newest, newest));
   }
 }
 

@@ -75,7 +75,8 @@ Annotations annotations_of(const Analysis& analysis) {
     type.shape.emplace();
     for (const std::optional<Dim>& dim : *shape) {
       DeclaredDim& declared = type.shape->emplace_back();
-      if (dim) declared = dim->is_constant() ? DeclaredDim{.size = dim->offset()} : DeclaredDim{.name = to_string(*dim)};
+      if (dim)
+        declared = dim->is_constant() ? DeclaredDim{.size = dim->offset()} : DeclaredDim{.name = to_string(*dim)};
     }
   }
   return annotations;
@@ -95,7 +96,8 @@ std::optional<std::string> stale_annotation_warning(const Analysis& analysis) {
       for (auto [entry, end] = declared.equal_range(output->id); entry != end; ++entry) {
         if (!contradicts(*entry->second, output->value)) continue;
         if (count++ > 0) break;
-        example = fmt::format("'{}' is {}, not {}", analysis.path(*output), describe(output->value), describe(*entry->second));
+        example = fmt::format("'{}' is {}, not {}", analysis.path(*output), describe(output->value),
+                              describe(*entry->second));
         break;
       }
     }

@@ -93,7 +93,8 @@ Dim Contents::name_element(const Tensor& tensor, const Element& element) {
     symbol.why = fmt::format("a value in {}", analysis_.path(tensor));
   } else {
     Cause cause = why_unknown(tensor, element);
-    symbol = {.name = "unknown", .kind = SymbolKind::Opaque, .node = std::move(cause.node), .why = std::move(cause.why)};
+    symbol = {
+        .name = "unknown", .kind = SymbolKind::Opaque, .node = std::move(cause.node), .why = std::move(cause.why)};
   }
   if (tensor.value.dtype == DataType::Bool) {
     symbol.min = 0;
@@ -112,7 +113,8 @@ Cause Contents::why_unknown(const Tensor& tensor, const Element& element) const 
     if (!stored->external) return {.node = place, .why = "the file holds no contents for this constant"};
     return {.node = place, .why = fmt::format("its contents are in {}, which is absent", stored->external->location)};
   }
-  return {.node = place, .why = "its contents are not computed: they come from an operator or a tensor that is not tracked"};
+  return {.node = place,
+          .why = "its contents are not computed: they come from an operator or a tensor that is not tracked"};
 }
 
 }  // namespace onnxscope

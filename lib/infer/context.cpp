@@ -200,7 +200,12 @@ void InferContext::give_up(const Value& value) const {
 
 Dim InferContext::declare(Symbol symbol, std::span<const Dim> sources) {
   if (const Symbol* opaque = first_opaque(sources)) {
-    symbol = {.name = "unknown", .kind = SymbolKind::Opaque, .min = symbol.min, .max = symbol.max, .node = opaque->node, .why = opaque->why};
+    symbol = {.name = "unknown",
+              .kind = SymbolKind::Opaque,
+              .min = symbol.min,
+              .max = symbol.max,
+              .node = opaque->node,
+              .why = opaque->why};
   }
   if (symbol.node.empty()) symbol.node = path(step_);
   return scope().declare(std::move(symbol));
@@ -212,14 +217,16 @@ Dim InferContext::data_dim(std::string name, std::string why, const Dim& min, co
 }
 
 Dim InferContext::opaque_dim(const Cause& cause, const Dim& min, const std::optional<Dim>& max) {
-  return declare({.name = "unknown", .kind = SymbolKind::Opaque, .min = min, .max = max, .node = cause.node, .why = cause.why});
+  return declare(
+      {.name = "unknown", .kind = SymbolKind::Opaque, .min = min, .max = max, .node = cause.node, .why = cause.why});
 }
 
 Dim InferContext::opaque_dim(std::string why, const Dim& min, const std::optional<Dim>& max) {
   return opaque_dim(Cause{.why = std::move(why)}, min, max);
 }
 
-Dim InferContext::derived_dim(std::span<const Dim> values, std::string why, const Dim& min, const std::optional<Dim>& max) {
+Dim InferContext::derived_dim(std::span<const Dim> values, std::string why, const Dim& min,
+                              const std::optional<Dim>& max) {
   if (std::ranges::all_of(values, &Dim::only_inputs)) return opaque_dim(std::move(why), min, max);
   return declare({.name = "size", .kind = SymbolKind::Data, .min = min, .max = max, .why = std::move(why)}, values);
 }

@@ -46,7 +46,8 @@ std::optional<Dim> DimNames::find(const std::string& name) const {
 const Symbol& DimNames::get(const std::string& name) const {
   const auto found = find(name);
   if (found && found->as_symbol() != nullptr) return *found->as_symbol();
-  if (analysis_.input_symbols.empty()) throw InputError(fmt::format("there is no dim '{}': the inputs are static", name));
+  if (analysis_.input_symbols.empty())
+    throw InputError(fmt::format("there is no dim '{}': the inputs are static", name));
   throw InputError(fmt::format("there is no dim '{}'; {}", name, suggest(name, all())));
 }
 

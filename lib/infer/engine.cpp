@@ -88,7 +88,8 @@ Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<
   }
   Run run = run_graph(graph, site, std::move(tensors));
   for (const Tensor* output : run.outputs) {
-    if (output == nullptr) throw InputError(fmt::format("the {} of node {} returns a missing input", attribute, path(owner)));
+    if (output == nullptr)
+      throw InputError(fmt::format("the {} of node {} returns a missing input", attribute, path(owner)));
     if (is_integer(output->value.dtype)) contents_.load(*output, kMostTrackedElements);
   }
   return run;
@@ -237,7 +238,8 @@ void Engine::use_annotations(const Step& step, std::vector<Value>& outputs, cons
       }
     }
   }
-  const auto cause = cause_at(step, fmt::format("there is no rule for {}; state its output with --shape", step.node->qualified_op()));
+  const auto cause =
+      cause_at(step, fmt::format("there is no rule for {}; state its output with --shape", step.node->qualified_op()));
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto found = entry->second.find(step.node->outputs[i]);
     outputs[i] = found != entry->second.end() ? binder_.annotated_value(*found->second, cause) : Value{.cause = cause};
@@ -251,7 +253,8 @@ void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
     if (stated == nullptr || !stated->shape) continue;
     Value& output = outputs[i];
     if (output.shape && rules_.find(*step.node) != nullptr) {
-      InferContext(*this, step, outputs).require_equal(*output.shape, *stated->shape, "its output must be as --shape states");
+      InferContext(*this, step, outputs)
+          .require_equal(*output.shape, *stated->shape, "its output must be as --shape states");
     }
     output.shape = stated->shape;
     if (stated->dtype != DataType::Unknown) output.dtype = stated->dtype;

@@ -66,7 +66,8 @@ std::vector<Value> InputBinder::bind_inputs() {
   };
   std::ranges::for_each(inputs_, resolve);
   for (auto& [tensor, value] : stated_) resolve(value);
-  for (const auto& [formula, given] : pinned_formulas_) state(equal(names_.resolved(formula), names_.resolved(given)), "--shape");
+  for (const auto& [formula, given] : pinned_formulas_)
+    state(equal(names_.resolved(formula), names_.resolved(given)), "--shape");
   return std::move(inputs_);
 }
 
@@ -92,7 +93,8 @@ Value InputBinder::declared_value(const Declaration& input) {
     value.sequence = annotated_value(type, cause).sequence;
     return value;
   }
-  if (type.dtype == DataType::Unknown) value.cause = std::make_shared<const Cause>(name, "this input has no known type");
+  if (type.dtype == DataType::Unknown)
+    value.cause = std::make_shared<const Cause>(name, "this input has no known type");
   if (!type.shape) {
     value.cause = std::make_shared<const Cause>(name, "the file gives this input no shape; state it with --shape");
     return value;
@@ -117,7 +119,8 @@ Value InputBinder::declared_value(const Declaration& input) {
 
 Value InputBinder::annotated_value(const DeclaredType& type, const std::shared_ptr<const Cause>& cause) {
   const auto unknown = [&](SymbolKind kind, std::string name, std::string why) {
-    return analysis_.scope->declare({.name = std::move(name), .kind = kind, .min = 0, .node = cause->node, .why = std::move(why)});
+    return analysis_.scope->declare(
+        {.name = std::move(name), .kind = kind, .min = 0, .node = cause->node, .why = std::move(why)});
   };
   Value value{.kind = type.kind, .dtype = type.dtype, .cause = cause};
   if (type.optional) value.present = Truth::Unknown;
@@ -194,8 +197,8 @@ void InputBinder::pin(Dim& dim, const Dim& given, const std::string& where) {
   } else if (!dim.is_constant()) {
     pinned_formulas_.emplace_back(dim, given);
   } else if (dim != given) {
-    analysis_.warnings.push_back(
-        fmt::format("{} is given as {}, but the file fixes it at {}; a runtime will insist on that", where, given, dim));
+    analysis_.warnings.push_back(fmt::format(
+        "{} is given as {}, but the file fixes it at {}; a runtime will insist on that", where, given, dim));
   }
   dim = given;
 }
@@ -306,7 +309,8 @@ void InputBinder::apply_assumptions() {
       if (symbol != nullptr && part.kind() != Condition::Kind::NonZero) analysis_.scope->allow_zero(symbol);
     }
   }
-  for (size_t i = 0; i < assumptions.size(); ++i) state(assumptions[i], fmt::format("--assume \"{}\"", options_.assumptions[i]));
+  for (size_t i = 0; i < assumptions.size(); ++i)
+    state(assumptions[i], fmt::format("--assume \"{}\"", options_.assumptions[i]));
 }
 
 void InputBinder::state(const Condition& condition, const std::string& source) {

@@ -44,7 +44,8 @@ SizeAdvice advise_sizes(const Analysis& failed, const InferRules& rules, const S
   if (std::ranges::none_of(failed.input_symbols, is_pinned)) return {};
   // Values of inputs may need the sizes that go with them; without either, the constraints are only fewer.
   const bool values_stand_alone = options.shapes.empty();
-  const Analysis symbolic = analyze(*failed.model, rules, values_stand_alone ? ShapeOptions{.values = options.values} : ShapeOptions());
+  const Analysis symbolic =
+      analyze(*failed.model, rules, values_stand_alone ? ShapeOptions{.values = options.values} : ShapeOptions());
 
   Bindings given;
   for (const InputSymbol& input : failed.input_symbols) {
@@ -54,15 +55,18 @@ SizeAdvice advise_sizes(const Analysis& failed, const InferRules& rules, const S
   SizeAdvice advice;
   const Search search(symbolic, given);
   for (const Constraint& constraint : symbolic.constraints) {
-    const bool broken = constraint.reason.kind == ConstraintKind::Required && evaluate(constraint.holds, given) == Truth::No;
+    const bool broken =
+        constraint.reason.kind == ConstraintKind::Required && evaluate(constraint.holds, given) == Truth::No;
     if (!broken) continue;
     advice.broken.push_back(to_string(constraint.holds));
     for (const auto& [symbol, size] : given) {
       const auto involved = constraint.holds.symbols();
       const bool listed = std::ranges::find(advice.nearest, symbol->name, &NearestSize::symbol) != advice.nearest.end();
       if (listed || std::ranges::find(involved, symbol) == involved.end()) continue;
-      const NearestSize nearest{
-          .symbol = symbol->name, .given = size, .below = search.nearest(symbol, -1), .above = search.nearest(symbol, 1)};
+      const NearestSize nearest{.symbol = symbol->name,
+                                .given = size,
+                                .below = search.nearest(symbol, -1),
+                                .above = search.nearest(symbol, 1)};
       if (nearest.below || nearest.above) advice.nearest.push_back(nearest);
     }
   }

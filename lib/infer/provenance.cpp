@@ -81,7 +81,8 @@ Place first_with_same_value(Place place) {
 std::string note_on(const Analysis& analysis, const Place& place) {
   for (const Symbol* symbol : place.value.symbols()) {
     const auto has_symbol = [&](const Place& earlier) { return earlier.value.mentions(symbol); };
-    const bool arises_here = symbol->kind != SymbolKind::Input && std::ranges::none_of(places_before(*place.tensor), has_symbol);
+    const bool arises_here =
+        symbol->kind != SymbolKind::Input && std::ranges::none_of(places_before(*place.tensor), has_symbol);
     if (!arises_here) continue;
     if (symbol->kind == SymbolKind::Data) return fmt::format("{} depends on data: {}", symbol->name, symbol->why);
     return fmt::format("lost at {}: {}", symbol->node, symbol->why);

@@ -29,6 +29,7 @@ Value Value::emptied() const {
   empty.elements = nullptr;
   empty.stored = nullptr;
   empty.extent = nullptr;
+  empty.coordinate_extents.clear();
   return empty;
 }
 
@@ -45,7 +46,8 @@ bool Value::is_resolved() const {
 }
 
 Value make_sequence(DataType dtype, Sequence sequence) {
-  return {.kind = ValueKind::Sequence, .dtype = dtype, .sequence = std::make_shared<const Sequence>(std::move(sequence))};
+  return {
+      .kind = ValueKind::Sequence, .dtype = dtype, .sequence = std::make_shared<const Sequence>(std::move(sequence))};
 }
 
 Value make_sequence(DataType dtype, std::vector<Value> items) {

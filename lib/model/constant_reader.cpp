@@ -145,7 +145,8 @@ std::optional<Payload> ConstantReader::read_sparse(const Constant& constant) {
   if (width == 0 || width > sizeof(uint64_t) || !values || (!indices && count > 0)) return std::nullopt;
 
   // An index is a position in the flattened tensor, or one coordinate per axis.
-  const std::vector<int64_t> axes = constant.sparse_indices->dims.size() == 2 ? constant.dims : std::vector{constant.count};
+  const std::vector<int64_t> axes =
+      constant.sparse_indices->dims.size() == 2 ? constant.dims : std::vector{constant.count};
   if (count > 0 && constant.sparse_indices->count != count * std::ssize(axes)) {
     throw InputError("a sparse tensor does not have one index for each value");
   }

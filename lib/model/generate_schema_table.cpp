@@ -34,7 +34,8 @@ std::string output_type_rule(const onnx::OpSchema& schema, const onnx::OpSchema:
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("usage: generate_schema_table OUTPUT");
   std::vector<onnx::OpSchema> schemas = onnx::OpSchemaRegistry::get_all_schemas_with_history();
-  std::ranges::sort(schemas, {}, [](const onnx::OpSchema& s) { return std::tuple(s.Name(), s.domain(), s.SinceVersion()); });
+  std::ranges::sort(schemas, {},
+                    [](const onnx::OpSchema& s) { return std::tuple(s.Name(), s.domain(), s.SinceVersion()); });
 
   std::string outputs;
   std::string rows;

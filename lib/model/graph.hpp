@@ -67,10 +67,9 @@ struct Initializer {
   Constant constant;
 };
 
-using AttributeValue =
-    std::variant<std::monostate, int64_t, float, std::string_view, std::vector<int64_t>, std::vector<float>,
-                 std::vector<std::string_view>, std::shared_ptr<const Constant>, std::shared_ptr<const Graph>,
-                 std::shared_ptr<const DeclaredType>>;
+using AttributeValue = std::variant<std::monostate, int64_t, float, std::string_view, std::vector<int64_t>,
+                                    std::vector<float>, std::vector<std::string_view>, std::shared_ptr<const Constant>,
+                                    std::shared_ptr<const Graph>, std::shared_ptr<const DeclaredType>>;
 
 struct Attribute {
   std::string_view name;

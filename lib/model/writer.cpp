@@ -171,7 +171,8 @@ std::vector<fs::path> copy_data_files(const Model& model, const fs::path& path) 
     const fs::path from = data_file_path(model, location);
     const fs::path to = path.parent_path() / fs::path(location).lexically_normal();
     std::error_code ignored;
-    if (fs::weakly_canonical(to, ignored) == fs::weakly_canonical(path, ignored) || fs::equivalent(from, path, ignored)) {
+    if (fs::weakly_canonical(to, ignored) == fs::weakly_canonical(path, ignored) ||
+        fs::equivalent(from, path, ignored)) {
       throw InputError(fmt::format("{} is the name of the model's external data; choose another", path.string()));
     }
     if (!fs::is_regular_file(from, ignored) || fs::equivalent(from, to, ignored)) continue;

@@ -40,10 +40,11 @@ std::vector<BudgetResult> check_budgets(const Profile& profile, const Budgets& b
   if (budgets.params) results.push_back({.name = "params", .budget = *budgets.params, .most = profile.total.params});
   if (budgets.memory) {
     const auto largest = profile.timeline.at_limit();
-    results.push_back({.name = "memory",
-                       .budget = *budgets.memory,
-                       .most = largest ? find_peak(*largest).bytes.number() : std::nullopt,
-                       .why_unknown = profile.timeline.unsized.empty() ? kUnbounded : "the size of some tensors is not known"});
+    results.push_back(
+        {.name = "memory",
+         .budget = *budgets.memory,
+         .most = largest ? find_peak(*largest).bytes.number() : std::nullopt,
+         .why_unknown = profile.timeline.unsized.empty() ? kUnbounded : "the size of some tensors is not known"});
   }
   return results;
 }

@@ -179,7 +179,8 @@ std::optional<double> Count::ratio_to(const Count& whole) const {
   };
   if (terms_.size() != whole.terms_.size()) return std::nullopt;
   for (size_t i = 0; i < terms_.size(); ++i) {
-    const bool proportional = terms_[i].factors == whole.terms_[i].factors && std::abs(ratio_of(i) / ratio_of(0) - 1) < 1e-12;
+    const bool proportional =
+        terms_[i].factors == whole.terms_[i].factors && std::abs(ratio_of(i) / ratio_of(0) - 1) < 1e-12;
     if (!proportional) return std::nullopt;
   }
   return ratio_of(0);

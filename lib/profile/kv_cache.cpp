@@ -23,7 +23,8 @@ std::optional<int64_t> token_axis(const Model& model, const Tensor& past, const 
   const Step* producer = present.producer;
   if (producer == nullptr) return std::nullopt;
   const bool reads_past = std::ranges::find(producer->inputs, &past) != producer->inputs.end();
-  if (producer->node->op.ends_with("Attention") && reads_past && producer->output(0) != &present) return from->rank() - 2;
+  if (producer->node->op.ends_with("Attention") && reads_past && producer->output(0) != &present)
+    return from->rank() - 2;
   if (!is_named_like_a_cache(model.name_of(past.id))) return std::nullopt;
   std::optional<int64_t> axis;
   for (int64_t i = 0; i < from->rank(); ++i) {

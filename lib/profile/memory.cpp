@@ -1,8 +1,6 @@
 #include "lib/profile/memory.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 #include <unordered_map>
 
 #include "lib/profile/cost_rule.hpp"
@@ -60,69 +58,6 @@ class TimelineBuilder {
   std::unordered_map<const Tensor*, size_t> positions_;
 };
 
-/// Calls `begin` and `end` with the index of each lifetime, and `during` with each position in between.
-void replay(const Timeline& timeline, const auto& begin, const auto& during, const auto& end) {
-  std::vector<std::vector<size_t>> endings(timeline.steps.size() + 1);
-  size_t next = 0;
-  for (size_t now = 0; now < std::max<size_t>(timeline.steps.size(), 1); ++now) {
-    for (; next < timeline.lifetimes.size() && timeline.lifetimes[next].first <= now; ++next) {
-      begin(next);
-      endings[timeline.lifetimes[next].last].push_back(next);
-    }
-    during(now);
-    std::ranges::for_each(endings[now], end);
-  }
-}
-
-class Arena {
- public:
-  Wide size() const { return size_; }
-
-  Wide allocate(Wide bytes) {
-    if (const auto fit = by_size_.lower_bound({bytes, 0}); fit != by_size_.end()) {
-      const auto [room, offset] = *fit;
-      remove_gap(offset);
-      if (room > bytes) add_gap(offset + bytes, room - bytes);
-      return offset;
-    }
-    Wide offset = size_;
-    if (!gaps_.empty() && gaps_.rbegin()->first + gaps_.rbegin()->second == size_) {
-      offset = gaps_.rbegin()->first;
-      remove_gap(offset);
-    }
-    size_ = offset + bytes;
-    return offset;
-  }
-
-  void release(Wide offset, Wide bytes) {
-    if (gaps_.contains(offset + bytes)) bytes += remove_gap(offset + bytes);
-    if (auto before = gaps_.lower_bound(offset); before != gaps_.begin()) {
-      --before;
-      if (before->first + before->second == offset) {
-        offset = before->first;
-        bytes += remove_gap(offset);
-      }
-    }
-    add_gap(offset, bytes);
-  }
-
- private:
-  void add_gap(Wide offset, Wide bytes) {
-    gaps_.emplace(offset, bytes);
-    by_size_.emplace(bytes, offset);
-  }
-
-  Wide remove_gap(Wide offset) {
-    const Wide bytes = gaps_.extract(offset).mapped();
-    by_size_.erase({bytes, offset});
-    return bytes;
-  }
-
-  std::map<Wide, Wide> gaps_;
-  std::set<std::pair<Wide, Wide>> by_size_;
-  Wide size_ = 0;
-};
-
 }  // namespace
 
 Timeline Timeline::with(const Bindings& bindings) const {
@@ -142,6 +77,19 @@ std::optional<Timeline> Timeline::at_limit() const {
   return largest;
 }
 
+void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end) const {
+  std::vector<std::vector<size_t>> endings(steps.size() + 1);
+  size_t next = 0;
+  for (size_t now = 0; now < std::max<size_t>(steps.size(), 1); ++now) {
+    for (; next < lifetimes.size() && lifetimes[next].first <= now; ++next) {
+      begin(next);
+      endings[lifetimes[next].last].push_back(next);
+    }
+    during(now);
+    for (const size_t ending : endings[now]) end(ending);
+  }
+}
+
 Timeline timeline_of(const Analysis& analysis) {
   return TimelineBuilder().build(analysis.main);
 }
@@ -159,7 +107,7 @@ Peak find_peak(const Timeline& timeline) {
     if (load > heaviest) position = now;
     heaviest = std::max(heaviest, load);
   };
-  replay(timeline, [&](size_t i) { load += weights[i]; }, note_highest, [&](size_t i) { load -= weights[i]; });
+  timeline.replay([&](size_t i) { load += weights[i]; }, note_highest, [&](size_t i) { load -= weights[i]; });
 
   Peak peak{.exact = timeline.unsized.empty(), .step = timeline.steps.empty() ? nullptr : timeline.steps[position]};
   for (const Lifetime& lifetime : lifetimes) {
@@ -176,30 +124,8 @@ Peak find_peak(const Timeline& timeline) {
   const auto end = [&](size_t i) {
     if (peak.exact) live -= lifetimes[i].bytes;
   };
-  replay(timeline, begin, [&](size_t /*now*/) { peak.exact = peak.exact && peak.bytes.covers(live); }, end);
+  timeline.replay(begin, [&](size_t /*now*/) { peak.exact = peak.exact && peak.bytes.covers(live); }, end);
   return peak;
-}
-
-std::optional<Wide> plan_arena(const Timeline& timeline) {
-  if (!timeline.unsized.empty()) return std::nullopt;
-  std::vector<Wide> sizes;
-  for (const Lifetime& lifetime : timeline.lifetimes) {
-    // A plan is made before the data is seen, so it must leave room for the most that it can produce.
-    const auto largest = lifetime.bytes.largest();
-    const auto bytes = largest ? largest->number() : std::nullopt;
-    if (!bytes) return std::nullopt;
-    sizes.push_back((*bytes + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment);
-  }
-  Arena arena;
-  std::vector<Wide> offsets(sizes.size());
-  const auto begin = [&](size_t i) {
-    if (sizes[i] > 0) offsets[i] = arena.allocate(sizes[i]);
-  };
-  const auto end = [&](size_t i) {
-    if (sizes[i] > 0) arena.release(offsets[i], sizes[i]);
-  };
-  replay(timeline, begin, [](size_t /*now*/) {}, end);
-  return arena.size();
 }
 
 }  // namespace onnxscope

@@ -4,6 +4,7 @@
 // the end. Nothing is computed in place, and what follows from constants alone is no activation.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -20,9 +21,13 @@ struct Lifetime {
 };
 
 struct Timeline {
-  std::vector<const Step*> steps;  // a body's steps come before their owner
+  std::vector<const Step*> steps;   // a body's steps come before their owner
   std::vector<Lifetime> lifetimes;  // in the order in which they begin
   std::vector<const Tensor*> unsized;
+
+  using Visit = std::function<void(size_t)>;
+  /// Calls `begin` and `end` with the index of each lifetime, and `during` with each position in between.
+  void replay(const Visit& begin, const Visit& during, const Visit& end) const;
 
   Timeline with(const Bindings& bindings) const;
   /// With every tensor as large as it can be at any accepted size; nothing if one has no bound.
@@ -40,10 +45,5 @@ struct Peak {
 };
 
 Peak find_peak(const Timeline& timeline);
-
-inline constexpr int64_t kArenaAlignment = 64;
-
-/// The size of one buffer that holds all activations, each placed best-fit when it begins. Needs numeric sizes.
-std::optional<Wide> plan_arena(const Timeline& timeline);
 
 }  // namespace onnxscope

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "lib/profile/arena.hpp"
+
 namespace onnxscope {
 namespace {
 
@@ -19,6 +21,14 @@ void add_to(std::optional<T>& sum, const std::optional<T>& more) {
 Figure figure_of(const std::optional<Count>& count) {
   const bool known = count && !count->depends_on(SymbolKind::Opaque);
   return known ? Figure{.count = *count} : Figure{.complete = false};
+}
+
+/// Constants are computed once, and arithmetic on shapes and positions is not worth counting.
+bool is_free(const Step& step) {
+  const auto is_index_list = [](const Tensor* t) {
+    return t == nullptr || (is_integer(t->value.dtype) && t->value.shape && t->value.shape->rank() <= 1);
+  };
+  return step.origin() == Origin::Constants || (step.is_plumbing() && std::ranges::all_of(step.outputs, is_index_list));
 }
 
 void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
@@ -49,8 +59,8 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
   try {
     if (rule == nullptr) throw Uncountable("there is no rule for this operator");
     if (has_body) throw Uncountable("its body could not be analysed");
-    if (rule->reads != Reads::Nothing && step.origin() != Origin::Constants) count_traffic(step, rule->reads, repeats, costs);
-    if (rule->cost != nullptr && (rule->contracts || step.origin() != Origin::Constants)) {
+    if (rule->reads != Reads::Nothing && !is_free(step)) count_traffic(step, rule->reads, repeats, costs);
+    if (rule->cost != nullptr && (rule->contracts || !is_free(step))) {
       const Cost cost = rule->cost(CostContext(step));
       costs.macs = figure_of(cost.macs * repeats);
       costs.other_ops = figure_of(cost.other_ops * repeats);
@@ -74,7 +84,8 @@ class Profiler {
   void add_run(const Run& run, const Count& repeats) {
     for (const Step* step : run.steps) {
       const std::vector<std::string>& excluded = profile_.excluded_ops;
-      const size_t row = std::ranges::find(excluded, step->node->op) == excluded.end() ? add_step(*step, repeats) : SIZE_MAX;
+      const size_t row =
+          std::ranges::find(excluded, step->node->op) == excluded.end() ? add_step(*step, repeats) : SIZE_MAX;
       const bool alternatives = !step->bodies.empty() && step->bodies.front().is_alternative;
       const Run* dearer = alternatives ? &dearer_branch(*step, row) : nullptr;
       for (const Run& body : step->bodies) {
@@ -144,7 +155,8 @@ class Profiler {
     };
     const Run& dearer = *std::ranges::max_element(step.bodies, {}, price);
     for (const Run& other : step.bodies) {
-      const bool surely_cheaper = work_of(other).macs.complete && work_of(dearer).macs.count.covers(work_of(other).macs.count);
+      const bool surely_cheaper =
+          work_of(other).macs.complete && work_of(dearer).macs.count.covers(work_of(other).macs.count);
       if (&other == &dearer || surely_cheaper || row == SIZE_MAX) continue;
       profile_.nodes[row].costs.macs.complete = false;
       profile_.nodes[row].why_incomplete = "its other branch may be the dearer one";

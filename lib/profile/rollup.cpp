@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view kPlumbing = "(constants and shapes)";
 
 bool is_free_plumbing(const NodeCost& node) {
-  return node.step->is_plumbing() && node.weights.empty() && node.costs.macs.complete && node.costs.macs.count.is_zero();
+  return node.step->is_plumbing() && node.weights.empty() && node.costs.macs.complete &&
+         node.costs.macs.count.is_zero();
 }
 
 /// Names each node by the shader that would compute it: its operator, the activation that follows, and its type.
@@ -20,7 +21,8 @@ class KernelNames {
   KernelNames(const Analysis& analysis, const CostRules& rules) : rules_(rules) {
     for_each_step(analysis.main, [&](const Step& step) {
       const bool only_looks = step.is("Shape") || step.is("Size");
-      for (const Tensor* input : only_looks ? std::vector<const Tensor*>() : step.inputs) readers_[input].push_back(&step);
+      for (const Tensor* input : only_looks ? std::vector<const Tensor*>() : step.inputs)
+        readers_[input].push_back(&step);
     });
     for (const Tensor* output : analysis.main.outputs) readers_[output].push_back(nullptr);
   }
@@ -30,13 +32,16 @@ class KernelNames {
     if (const auto fused = fused_.find(&step); fused != fused_.end()) return fused->second;
     const Tensor* typed = step.output(0);
     for (const Tensor* input : step.inputs) {
-      if (input == nullptr || input->value.origin != Origin::Data || step.is("Where") || step.node->op.starts_with("Gather")) continue;
+      if (input == nullptr || input->value.origin != Origin::Data || step.is("Where") ||
+          step.node->op.starts_with("Gather"))
+        continue;
       typed = input;
       break;
     }
     const auto [activation, parts] = activation_after(step);
     const DataType dtype = typed != nullptr ? typed->value.dtype : DataType::Unknown;
-    const std::string name = fmt::format("{}{}{} {}", step.node->qualified_op(), parts.empty() ? "" : "+", activation, dtype);
+    const std::string name =
+        fmt::format("{}{}{} {}", step.node->qualified_op(), parts.empty() ? "" : "+", activation, dtype);
     for (const Step* part : parts) fused_.emplace(part, name);
     return name;
   }
@@ -54,7 +59,8 @@ class KernelNames {
     if (next.empty() || !is_activation(next[0]) || next[0]->input(0) != step.output(0)) return {};
     if (next.size() == 1) return {next[0]->node->op, next};
     // Exporters write SiLU and HardSwish as x times a gate of x.
-    const bool gated = next.size() == 2 && next[1] != nullptr && next[1]->is("Mul") && readers_[next[0]->output(0)] == std::vector{next[1]};
+    const bool gated = next.size() == 2 && next[1] != nullptr && next[1]->is("Mul") &&
+                       readers_[next[0]->output(0)] == std::vector{next[1]};
     if (gated && next[0]->is("Sigmoid")) return {"SiLU", next};
     if (gated && next[0]->is("HardSigmoid")) return {"HardSwish", next};
     return {};
@@ -84,7 +90,8 @@ void sort_rows(std::vector<Row>& rows, SortBy sort) {
   }
   std::vector<std::tuple<double, double, size_t>> order;
   order.reserve(rows.size());
-  for (const Row& row : rows) order.emplace_back(-sort_key(row.costs, sort), -sort_key(row.costs, SortBy::OtherOps), order.size());
+  for (const Row& row : rows)
+    order.emplace_back(-sort_key(row.costs, sort), -sort_key(row.costs, SortBy::OtherOps), order.size());
   std::ranges::sort(order);
   std::vector<Row> sorted;
   sorted.reserve(rows.size());

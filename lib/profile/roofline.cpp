@@ -14,7 +14,8 @@ void apply_roofline(Profile& profile, const Roofline& roofline) {
   };
   for (NodeCost& node : profile.nodes) {
     Costs& costs = node.costs;
-    const double computing = least_seconds(costs.macs.count * 2 + costs.other_ops.count, roofline.operations_per_second);
+    const double computing =
+        least_seconds(costs.macs.count * 2 + costs.other_ops.count, roofline.operations_per_second);
     const double moving = least_seconds(costs.bytes_read.count + costs.bytes_written.count, roofline.bytes_per_second);
     costs.seconds = std::max(computing, moving);
     costs.memory_bound_seconds = moving > computing ? moving : 0;

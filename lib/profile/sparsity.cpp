@@ -27,7 +27,8 @@ std::optional<View> view_of(const Tensor* tensor, std::optional<int64_t> axis, c
   while (tensor != nullptr && tensor->value.shape) {
     const int64_t rank = tensor->value.shape->rank();
     if (axis && *axis < 0) axis = std::max<int64_t>(*axis + rank, 0);
-    if (tensor->value.stored != nullptr) return View{.constant = tensor->value.stored, .summed_axis = axis, .zero_point = zero_point};
+    if (tensor->value.stored != nullptr)
+      return View{.constant = tensor->value.stored, .summed_axis = axis, .zero_point = zero_point};
     const Step* step = tensor->producer;
     if (step == nullptr) break;
     if (step->node->op == "DequantizeLinear") {
@@ -50,7 +51,8 @@ struct Census {
 
 class Inspector {
  public:
-  Inspector(const Model& model, Wide total, const Progress& progress) : reader_(model), total_(total), progress_(progress) {}
+  Inspector(const Model& model, Wide total, const Progress& progress)
+      : reader_(model), total_(total), progress_(progress) {}
 
   /// Nothing, and a reason in `skipped`, if it cannot be taken.
   std::optional<Census> census(const View& view) {
@@ -89,7 +91,8 @@ class Inspector {
     const Constant& constant = *view.constant;
     // -0 is a zero too, in the float types that have one.
     const bool signed_zero = is_floating(constant.dtype) && !to_string(constant.dtype).ends_with("uz");
-    const uint64_t mask = signed_zero ? ~(uint64_t{1} << static_cast<unsigned>(bit_width(constant.dtype) - 1)) : UINT64_MAX;
+    const uint64_t mask =
+        signed_zero ? ~(uint64_t{1} << static_cast<unsigned>(bit_width(constant.dtype) - 1)) : UINT64_MAX;
     const auto is_zero = [&](int64_t index) { return (payload.bits(index) & mask) == zero; };
 
     Census census;
@@ -125,12 +128,14 @@ class Inspector {
 
 /// Each input's view, with the filter's axis and zero point where the rule names one.
 std::vector<View> views_of(const Step& step, const CostRule* rule) {
-  const auto filter = rule != nullptr && rule->filter != nullptr ? std::optional(rule->filter(*step.node)) : std::nullopt;
+  const auto filter =
+      rule != nullptr && rule->filter != nullptr ? std::optional(rule->filter(*step.node)) : std::nullopt;
   std::vector<View> views;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const bool is_filter = filter && filter->input == i;
     const Tensor* zero_point = is_filter && filter->zero_point_input ? step.input(*filter->zero_point_input) : nullptr;
-    const auto view = view_of(step.inputs[i], is_filter ? std::optional(filter->summed_axis) : std::nullopt, zero_point);
+    const auto view =
+        view_of(step.inputs[i], is_filter ? std::optional(filter->summed_axis) : std::nullopt, zero_point);
     if (view) views.push_back(*view);
   }
   return views;
@@ -152,7 +157,8 @@ void measure_sparsity(Profile& profile, const CostRules& rules, const Progress& 
     for (const Weight& weight : node.weights) {
       const auto found = std::ranges::find(views, weight.constant, &View::constant);
       const View view = found != views.end() ? *found : View{.constant = weight.constant};
-      const bool zero_unknown = weight.constant->dtype == DataType::Uint8 && view.zero_point == nullptr && !view.summed_axis;
+      const bool zero_unknown =
+          weight.constant->dtype == DataType::Uint8 && view.zero_point == nullptr && !view.summed_axis;
       if (weight.params != weight.constant->count || zero_unknown) {
         inspector.skip(view, "they are packed, or their zero point is not known");
         continue;

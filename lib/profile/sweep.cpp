@@ -46,7 +46,8 @@ void extend(std::vector<Bindings>& grid, const Analysis& analysis, const NamedLi
   }
   std::vector<Bindings> wider;
   for (const Bindings& point : grid) {
-    for (const std::string& entry : list.entries) wider.emplace_back(point).emplace_back(symbol, parse_size(entry, *symbol));
+    for (const std::string& entry : list.entries)
+      wider.emplace_back(point).emplace_back(symbol, parse_size(entry, *symbol));
   }
   grid = std::move(wider);
 }
@@ -60,7 +61,9 @@ SweepPoint evaluate_at(const Profile& profile, const Bindings& sizes) {
     point.broken = to_string(constraint.holds);
     return point;
   }
-  const auto at_sizes = [&](const Figure& figure) { return Figure{.count = figure.count.with(sizes), .complete = figure.complete}; };
+  const auto at_sizes = [&](const Figure& figure) {
+    return Figure{.count = figure.count.with(sizes), .complete = figure.complete};
+  };
   point.macs = at_sizes(profile.total.macs);
   point.other_ops = at_sizes(profile.total.other_ops);
   point.bytes_moved = at_sizes(profile.total.bytes_read);

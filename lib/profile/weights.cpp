@@ -19,8 +19,10 @@ void follow_inputs(std::vector<Trail>& trails, const Step& step, const CostRules
     const Tensor* input = step.inputs[i];
     if (input == nullptr || input->value.origin != Origin::Constants) continue;
     if (rule != nullptr && !rule->values.contains(i)) continue;
-    Trail& trail = trails.emplace_back(input, so_far.quantized || (rule != nullptr && rule->quantized), so_far.packed_weights);
-    if (rule != nullptr && rule->packed_weights != nullptr) trail.packed_weights = rule->packed_weights(CostContext(step), i);
+    Trail& trail =
+        trails.emplace_back(input, so_far.quantized || (rule != nullptr && rule->quantized), so_far.packed_weights);
+    if (rule != nullptr && rule->packed_weights != nullptr)
+      trail.packed_weights = rule->packed_weights(CostContext(step), i);
   }
 }
 

@@ -40,23 +40,29 @@ std::string group_text(const Placement& placement, const Group& group, const Gat
   const std::string_view severity = gate.severity(*group.front());
   Tone tone = severity == "error" ? Tone::Bad : Tone::Warning;
   if (severity == "note") tone = Tone::Strong;
-  std::string text = fmt::format("{} {}\n", style.paint(tone, fmt::format("{}:", severity)), style.paint(Tone::Strong, rule.title));
-  const std::string facts = fmt::format("{} [{}, evidence: {}]", consequence(placement, group), rule.id, to_string(rule.evidence));
+  std::string text =
+      fmt::format("{} {}\n", style.paint(tone, fmt::format("{}:", severity)), style.paint(Tone::Strong, rule.title));
+  const std::string facts =
+      fmt::format("{} [{}, evidence: {}]", consequence(placement, group), rule.id, to_string(rule.evidence));
   text += "  " + style.paint(Tone::Faint, facts) + '\n';
 
   const size_t shown = all || group.size() <= kNodesPerCause + 1 ? group.size() : kNodesPerCause;
   for (const Finding* finding : std::span(group).first(shown)) {
-    if (finding->step != nullptr) text += printable(fmt::format("  {} ({})", path(*finding->step), finding->step->node->op)) + '\n';
+    if (finding->step != nullptr)
+      text += printable(fmt::format("  {} ({})", path(*finding->step), finding->step->node->op)) + '\n';
     text += "    " + printable(finding->message) + '\n';
   }
-  if (shown < group.size()) text += "  " + style.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", group.size() - shown)) + '\n';
+  if (shown < group.size())
+    text +=
+        "  " + style.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", group.size() - shown)) + '\n';
   constexpr std::string_view kRemedy = "  remedy: ";
   return text + style.paint(Tone::Good, kRemedy) + wrapped(rule.remedy, kRemedy.size(), style.prose_width()) + "\n\n";
 }
 
 std::string closing_line(const Placement& placement) {
   std::vector<std::string> parts;
-  for (const Status status : {Status::Supported, Status::Folded, Status::Host, Status::Uncertain, Status::Fallback, Status::Rejected}) {
+  for (const Status status :
+       {Status::Supported, Status::Folded, Status::Host, Status::Uncertain, Status::Fallback, Status::Rejected}) {
     const size_t count = placement.count(status);
     if (count > 0) parts.push_back(fmt::format("{} {}", with_separators(count), to_string(status)));
   }
@@ -67,10 +73,12 @@ std::string closing_line(const Placement& placement) {
 
 }  // namespace
 
-std::string check_text(const std::string& model, const Placement& placement, const Gate& gate, const Style& style, bool all) {
+std::string check_text(const std::string& model, const Placement& placement, const Gate& gate, const Style& style,
+                       bool all) {
   const Verdict verdict = gate.verdict(placement);
   std::string label = style.paint(Tone::Warning, "UNCERTAIN");
-  if (verdict != Verdict::Uncertain) label = verdict == Verdict::Pass ? style.paint(Tone::Good, "PASS") : style.paint(Tone::Bad, "FAIL");
+  if (verdict != Verdict::Uncertain)
+    label = verdict == Verdict::Pass ? style.paint(Tone::Good, "PASS") : style.paint(Tone::Bad, "FAIL");
   std::string text = fmt::format("{}  {}: {}\n\n", label, printable(model), placement.description);
   for (const Group& group : by_cause(placement)) text += group_text(placement, group, gate, style, all);
   return text + closing_line(placement);

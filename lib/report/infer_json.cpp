@@ -44,7 +44,7 @@ Json constraints_json(const Analysis& analysis) {
                   {"node", reason.node.empty() ? Json() : Json(reason.node)},
                   {"kind", kKinds.at(static_cast<size_t>(reason.kind))},
                   {"why", reason.why}};
-    if (const std::string advice = plain_advice(analysis, constraint); !advice.empty()) entry["advice"] = advice;
+    if (const std::string advice = plain_advice(constraint); !advice.empty()) entry["advice"] = advice;
     constraints.push_back(std::move(entry));
   }
   return constraints;
@@ -75,7 +75,8 @@ Json tensors_json(const Analysis& analysis) {
   Json tensors = Json::object();
   tensors.get_ref<Json::object_t&>().reserve(merged.size());
   for (const MergedTensor& tensor : merged) {
-    if (tensor.first->site.owner == nullptr || !outer_names.contains(tensor.path)) append(tensors, tensor.path, tensor_json(tensor));
+    if (tensor.first->site.owner == nullptr || !outer_names.contains(tensor.path))
+      append(tensors, tensor.path, tensor_json(tensor));
   }
   return tensors;
 }
@@ -109,7 +110,8 @@ Json error_json(const Failure& failure, const SizeAdvice& advice) {
   error["broken"] = advice.broken;
   Json& nearest = error["nearest"] = Json::object();
   for (const auto& [symbol, given, below, above] : advice.nearest) {
-    nearest[symbol] = {{"given", given}, {"below", below ? Json(*below) : Json()}, {"above", above ? Json(*above) : Json()}};
+    nearest[symbol] = {
+        {"given", given}, {"below", below ? Json(*below) : Json()}, {"above", above ? Json(*above) : Json()}};
   }
   return error;
 }

@@ -19,6 +19,6 @@ std::string why_text(const Analysis& analysis, const Tensor& tensor, const Style
 std::vector<std::string> failure_lines(const Analysis& analysis, const Failure& failure, const SizeAdvice& advice);
 
 /// "any multiple of 32 works", for a constraint that allows more than that; else empty.
-std::string plain_advice(const Analysis& analysis, const Constraint& constraint);
+std::string plain_advice(const Constraint& constraint);
 
 }  // namespace onnxscope

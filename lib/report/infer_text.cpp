@@ -48,7 +48,8 @@ class InferText {
     section("Inputs", interface(analysis_.main.inputs));
     section("Outputs", interface(analysis_.main.outputs));
     section("Accepted sizes", constraints({ConstraintKind::Required, ConstraintKind::Given}));
-    section("The formulas assume", constraints({ConstraintKind::Assumed, all_ ? ConstraintKind::Representable : ConstraintKind::Assumed}));
+    section("The formulas assume",
+            constraints({ConstraintKind::Assumed, all_ ? ConstraintKind::Representable : ConstraintKind::Assumed}));
     section("Tensors", tensors());
     section("Sizes that depend on data", data_symbols());
     section("Not resolved, because", root_causes());
@@ -64,7 +65,8 @@ class InferText {
   void add_rows(Table& table, const auto& entries, const auto& add_row) const {
     const size_t shown = all_ || entries.size() <= kMostEntriesListed + 1 ? entries.size() : kMostEntriesListed;
     for (size_t i = 0; i < shown; ++i) add_row(entries[i]);
-    if (shown < entries.size()) table.add_remark(fmt::format("... and {} more; --all lists them", entries.size() - shown));
+    if (shown < entries.size())
+      table.add_remark(fmt::format("... and {} more; --all lists them", entries.size() - shown));
   }
 
   Table interface(const std::vector<const Tensor*>& tensors) const {
@@ -74,7 +76,8 @@ class InferText {
       std::string limit;
       if (value.shape && !value.shape->only_inputs() && value.is_resolved()) {
         const auto [shape, elements] = size_limit(value);
-        limit = elements ? fmt::format("at most {}: {} elements", to_string(shape), *elements) : "no upper limit is known";
+        limit =
+            elements ? fmt::format("at most {}: {} elements", to_string(shape), *elements) : "no upper limit is known";
       }
       table.add({analysis_.path(*tensor), type_text(value), shape_text(value, partial(value.shape)), limit});
     });
@@ -87,8 +90,9 @@ class InferText {
     Table table({{}, {}, {}});
     add_rows(table, chosen, [&](const Constraint& constraint) {
       const Reason& reason = constraint.reason;
-      const std::string advice = plain_advice(analysis_, constraint);
-      const std::string source = reason.node.empty() ? "given by " + reason.why : fmt::format("{}: {}", reason.node, reason.why);
+      const std::string advice = plain_advice(constraint);
+      const std::string source =
+          reason.node.empty() ? "given by " + reason.why : fmt::format("{}: {}", reason.node, reason.why);
       table.add({to_string(constraint.holds), advice.empty() ? "" : '(' + advice + ')', source});
     });
     return table;
@@ -96,7 +100,9 @@ class InferText {
 
   Table tensors() {
     std::vector<MergedTensor> listed = merged_tensors(analysis_);
-    std::erase_if(listed, [&](const MergedTensor& entry) { return entry.first->producer == nullptr && entry.first->site.owner == nullptr; });
+    std::erase_if(listed, [&](const MergedTensor& entry) {
+      return entry.first->producer == nullptr && entry.first->site.owner == nullptr;
+    });
     hidden_ = std::erase_if(listed, [&](const MergedTensor& entry) {
       return !all_ && (entry.first->value.origin != Origin::Data || entry.first->site.owner != nullptr);
     });
@@ -104,7 +110,8 @@ class InferText {
     Table table({{.shrinks = true}, {}, {}, {}});
     for (size_t i = 0; i < listed.size(); ++i) {
       if (elides && i == kTensorsAtEachEnd) {
-        table.add_remark(fmt::format("... {} more; --all lists them", with_separators(listed.size() - 2 * kTensorsAtEachEnd)));
+        table.add_remark(
+            fmt::format("... {} more; --all lists them", with_separators(listed.size() - 2 * kTensorsAtEachEnd)));
         i = listed.size() - kTensorsAtEachEnd;
       }
       const auto& [tensor, name, shape] = listed[i];
@@ -134,20 +141,25 @@ class InferText {
   Table root_causes() const {
     Table table({{}, {}});
     add_rows(table, summary_.root_causes, [&](const RootCause& root) {
-      table.add({root.cause.node, fmt::format("{} ({})", root.cause.why, counted(root.affected_tensors, "tensor"))}, Tone::Warning);
+      table.add({root.cause.node, fmt::format("{} ({})", root.cause.why, counted(root.affected_tensors, "tensor"))},
+                Tone::Warning);
     });
     return table;
   }
 
   std::string closing_line() const {
     const bool whole = summary_.resolved == summary_.tensors;
-    std::string verdict = fmt::format("{} of {} resolved", with_separators(summary_.resolved), counted(summary_.tensors, "tensor"));
-    if (summary_.data_dependent > 0) verdict += fmt::format(", {} with a size that depends on data", with_separators(summary_.data_dependent));
+    std::string verdict =
+        fmt::format("{} of {} resolved", with_separators(summary_.resolved), counted(summary_.tensors, "tensor"));
+    if (summary_.data_dependent > 0)
+      verdict += fmt::format(", {} with a size that depends on data", with_separators(summary_.data_dependent));
     std::string line = style_.paint(whole ? Tone::Good : Tone::Warning, verdict + '.');
     const auto is_limit = [](const Constraint& c) { return c.reason.kind == ConstraintKind::Representable; };
     std::vector<std::string> more;
-    if (hidden_ > 0) more.push_back(fmt::format("{} that are constants, shapes or inside bodies", with_separators(hidden_)));
-    if (!all_ && std::ranges::any_of(analysis_.constraints, is_limit)) more.emplace_back("the limits of 32-bit arithmetic");
+    if (hidden_ > 0)
+      more.push_back(fmt::format("{} that are constants, shapes or inside bodies", with_separators(hidden_)));
+    if (!all_ && std::ranges::any_of(analysis_.constraints, is_limit))
+      more.emplace_back("the limits of 32-bit arithmetic");
     if (!more.empty()) line += style_.paint(Tone::Faint, fmt::format(" --all adds {}.", fmt::join(more, ", and ")));
     return line + '\n';
   }
@@ -166,26 +178,31 @@ std::string infer_text(const Analysis& analysis, const Summary& summary, const S
   return InferText(analysis, summary, style, all).render();
 }
 
-std::string plain_advice(const Analysis& analysis, const Constraint& constraint) {
-  if (constraint.facet != Constraint::Facet::Remainder) return {};
-  const SizeSet domain = analysis.scope->domain(constraint.symbol);
-  if (!domain.allows_remainder_of(0) || std::ranges::count(domain.remainders(), true) < 2) return {};
+std::string plain_advice(const Constraint& constraint) {
+  if (!constraint.sufficient || constraint.holds.kind() == Condition::Kind::Zero) return {};
+  const SizeSet& domain = *constraint.sufficient;
+  if (domain.empty() || domain.period() == 1 || !domain.allows_remainder_of(0)) return {};
   const Interval range = domain.range();
-  const std::string from = range.low > domain.period() ? fmt::format(" from {}", ceil_div(range.low, domain.period()) * domain.period()) : "";
+  const std::string from = range.low > domain.period()
+                               ? fmt::format(" from {}", ceil_div(range.low, domain.period()) * domain.period())
+                               : "";
   const std::string to = range.has_high() ? fmt::format(" up to {}", range.high) : "";
   return fmt::format("any multiple of {}{}{} works", domain.period(), from, to);
 }
 
 std::string why_text(const Analysis& analysis, const Tensor& tensor, const Style& style) {
   const Value& value = tensor.value;
-  std::string text = fmt::format("{} is {}\n", style.paint(Tone::Strong, analysis.path(tensor)), printable(describe(value)));
-  if (value.cause) text += style.paint(Tone::Warning, fmt::format("lost at {}: {}", value.cause->node, value.cause->why)) + '\n';
+  std::string text =
+      fmt::format("{} is {}\n", style.paint(Tone::Strong, analysis.path(tensor)), printable(describe(value)));
+  if (value.cause)
+    text += style.paint(Tone::Warning, fmt::format("lost at {}: {}", value.cause->node, value.cause->why)) + '\n';
   for (int64_t axis = 0; value.shape && axis < value.shape->rank(); ++axis) {
     Table table({{}, {}, {.shrinks = true}, {}});
     for (const auto& [dim, place, note] : trace_dim(analysis, tensor, axis)) {
       const Step* step = place->producer;
       if (step == nullptr) {
-        table.add({to_string(dim), place->value.stored != nullptr ? "(constant)" : "(input)", note.empty() ? analysis.path(*place) : note});
+        table.add({to_string(dim), place->value.stored != nullptr ? "(constant)" : "(input)",
+                   note.empty() ? analysis.path(*place) : note});
       } else {
         table.add({to_string(dim), std::string(step->node->op), path(*step), note});
       }
@@ -200,14 +217,16 @@ std::vector<std::string> failure_lines(const Analysis& analysis, const Failure& 
   std::vector<std::string> lines = {fmt::format("node {} ({}) cannot run: {}", path(step), step.node->op, failure.why)};
   for (const Tensor* input : step.inputs) {
     if (input == nullptr || lines.size() > kMostEntriesListed) continue;
-    lines.push_back(fmt::format("  input {} is {}{}", analysis.path(*input), describe(input->value), contents_text(input->value)));
+    lines.push_back(
+        fmt::format("  input {} is {}{}", analysis.path(*input), describe(input->value), contents_text(input->value)));
   }
   for (const std::string& constraint : advice.broken) lines.push_back("  the model needs " + constraint);
   for (const auto& [symbol, given, below, above] : advice.nearest) {
     std::vector<int64_t> sizes;
     if (below) sizes.push_back(*below);
     if (above) sizes.push_back(*above);
-    lines.push_back(fmt::format("  {} is {}; the nearest that {}: {}", symbol, given, sizes.size() == 1 ? "works" : "work", fmt::join(sizes, " and ")));
+    lines.push_back(fmt::format("  {} is {}; the nearest that {}: {}", symbol, given,
+                                sizes.size() == 1 ? "works" : "work", fmt::join(sizes, " and ")));
   }
   return lines;
 }

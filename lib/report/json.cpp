@@ -36,7 +36,8 @@ Json to_json(const Dim& dim) {
 
 Json to_json(const Count& count) {
   const auto number = count.number();
-  return number && *number >= 0 && *number <= UINT64_MAX ? Json(static_cast<uint64_t>(*number)) : Json(to_string(count));
+  return number && *number >= 0 && *number <= UINT64_MAX ? Json(static_cast<uint64_t>(*number))
+                                                         : Json(to_string(count));
 }
 
 Json to_json(const std::optional<PartialShape>& shape) {
@@ -52,8 +53,10 @@ Json to_json(DataType dtype) {
 
 Json to_json(const Failure& failure) {
   Json inputs = Json::array();
-  for (const Tensor* input : failure.step->inputs) inputs.push_back(input != nullptr ? to_json(partial(input->value.shape)) : Json());
-  return {{"node", path(*failure.step)}, {"op", failure.step->node->op}, {"why", failure.why}, {"input_shapes", inputs}};
+  for (const Tensor* input : failure.step->inputs)
+    inputs.push_back(input != nullptr ? to_json(partial(input->value.shape)) : Json());
+  return {
+      {"node", path(*failure.step)}, {"op", failure.step->node->op}, {"why", failure.why}, {"input_shapes", inputs}};
 }
 
 void append(Json& object, std::string key, Json value) {

@@ -25,7 +25,8 @@ std::string flag(bool value) {
 std::string sweep_csv(const std::vector<SweepPoint>& points) {
   std::vector<Column> columns;
   for (const auto& [symbol, size] : points.front().sizes) columns.push_back({.title = symbol->name, .numeric = true});
-  for (const char* title : {"macs", "other_ops", "bytes_moved", "peak_bytes"}) columns.push_back({.title = title, .numeric = true});
+  for (const char* title : {"macs", "other_ops", "bytes_moved", "peak_bytes"})
+    columns.push_back({.title = title, .numeric = true});
   columns.push_back({.title = "complete"});
   columns.push_back({.title = "broken_constraint"});
   Table table(columns);
@@ -48,11 +49,12 @@ std::vector<Column> columns_for(const ProfileReport& report) {
   const auto add_numeric = [&](std::initializer_list<const char*> titles) {
     for (const char* title : titles) columns.push_back({.title = title, .numeric = true});
   };
-  add_numeric({"macs", "params", "other_ops", "weight_bytes", "reused_params", "bytes_read", "bytes_written", "macs_share",
-               "params_share", "intensity", "complete"});
+  add_numeric({"macs", "params", "other_ops", "weight_bytes", "reused_params", "bytes_read", "bytes_written",
+               "macs_share", "params_share", "intensity", "complete"});
   if (report.profile->total.seconds) add_numeric({"seconds_at_least", "bound_by"});
   if (report.profile->total.effective_macs) add_numeric({"zero_share", "effective_macs", "two_of_four"});
-  if (report.by == GroupBy::Node) columns.insert(columns.end(), {{.title = "input_shapes"}, {.title = "output_shapes"}});
+  if (report.by == GroupBy::Node)
+    columns.insert(columns.end(), {{.title = "input_shapes"}, {.title = "output_shapes"}});
   return columns;
 }
 
@@ -61,7 +63,8 @@ std::vector<std::string> cells_for(const ProfileReport& report, const Row& row) 
   const Costs& total = report.profile->total;
   std::string second = row.node != nullptr ? row.node->step->node->qualified_op() : "";
   if (report.by != GroupBy::Node) second = std::to_string(row.node_count);
-  const bool complete = costs.macs.complete && costs.other_ops.complete && costs.bytes_read.complete && costs.bytes_written.complete;
+  const bool complete =
+      costs.macs.complete && costs.other_ops.complete && costs.bytes_read.complete && costs.bytes_written.complete;
   std::vector<std::string> cells = {row.name,
                                     second,
                                     cell(costs.macs),
@@ -81,7 +84,8 @@ std::vector<std::string> cells_for(const ProfileReport& report, const Row& row) 
     const Figure effective{.count = costs.effective_macs.value_or(0), .complete = costs.macs.complete};
     cells.insert(cells.end(), {cell(costs.zero_share()), cell(effective), pattern ? flag(*pattern) : ""});
   }
-  if (row.node != nullptr) cells.insert(cells.end(), {shapes_text(row.node->step->inputs), shapes_text(row.node->step->outputs)});
+  if (row.node != nullptr)
+    cells.insert(cells.end(), {shapes_text(row.node->step->inputs), shapes_text(row.node->step->outputs)});
   return cells;
 }
 
@@ -92,7 +96,8 @@ std::string profile_csv(const ProfileReport& report, bool with_total) {
   Table table(columns_for(report));
   for (const Row& row : report.rows) table.add(cells_for(report, row));
   const Profile& profile = *report.profile;
-  if (with_total) table.add(cells_for(report, {.name = "total", .node_count = profile.nodes.size(), .costs = profile.total}));
+  if (with_total)
+    table.add(cells_for(report, {.name = "total", .node_count = profile.nodes.size(), .costs = profile.total}));
   return table.to_csv();
 }
 

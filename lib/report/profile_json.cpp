@@ -53,7 +53,8 @@ void add_costs(Json& entry, const Costs& costs, const Costs& total) {
 
 Json shapes_json(const std::vector<const Tensor*>& tensors) {
   Json shapes = Json::array();
-  for (const Tensor* tensor : tensors) shapes.push_back(tensor != nullptr ? to_json(partial(tensor->value.shape)) : Json());
+  for (const Tensor* tensor : tensors)
+    shapes.push_back(tensor != nullptr ? to_json(partial(tensor->value.shape)) : Json());
   return shapes;
 }
 
@@ -82,7 +83,8 @@ Json memory_json(const Profile& profile) {
   add_figure(memory, "peak_bytes", {.count = peak.bytes, .complete = peak.exact});
   memory["peak_node"] = peak.step != nullptr ? Json(path(*peak.step)) : Json();
   Json& tensors = memory["peak_tensors"] = Json::array();
-  for (const Lifetime& live : peak.live) tensors.push_back({{"name", profile.analysis->path(*live.tensor)}, {"bytes", to_json(live.bytes)}});
+  for (const Lifetime& live : peak.live)
+    tensors.push_back({{"name", profile.analysis->path(*live.tensor)}, {"bytes", to_json(live.bytes)}});
   memory["arena_bytes"] = profile.arena_bytes ? number(*profile.arena_bytes) : Json();
   memory["kv_cache_bytes_per_token"] = profile.kv_cache ? to_json(profile.kv_cache->bytes_per_token) : Json();
   return memory;
@@ -95,7 +97,8 @@ Json weights_json(const Profile& profile) {
   }
   Json at_bits = Json::object();
   for (const int bits : {16, 8, 4}) at_bits[std::to_string(bits)] = number(bytes_at(profile, bits));
-  return {{"by_type", by_type}, {"bytes_at_bits", at_bits}, {"other_constant_bytes", number(profile.other_constant_bytes)}};
+  return {
+      {"by_type", by_type}, {"bytes_at_bits", at_bits}, {"other_constant_bytes", number(profile.other_constant_bytes)}};
 }
 
 Json sweep_json(const SweepPoint& point) {
@@ -118,14 +121,10 @@ std::string profile_json(const ProfileReport& report) {
   const Profile& profile = *report.profile;
   Json total = new_entry();
   add_costs(total, profile.total, profile.total);
-  Json document = {{"schema", kJsonSchema},
-                   {"by", to_string(report.by)},
-                   {"total", total},
-                   {"memory", memory_json(profile)},
-                   {"weights", weights_json(profile)},
-                   {"excluded_ops", profile.excluded_ops},
-                   {"notes", profile.notes},
-                   {"uncounted", Json::array()}};
+  Json document = {
+      {"schema", kJsonSchema},          {"by", to_string(report.by)},       {"total", total},
+      {"memory", memory_json(profile)}, {"weights", weights_json(profile)}, {"excluded_ops", profile.excluded_ops},
+      {"notes", profile.notes},         {"uncounted", Json::array()}};
   for (const NodeCost& node : profile.nodes) {
     if (node.why_incomplete.empty()) continue;
     document["uncounted"].push_back({{"node", node.name}, {"op", node.step->node->op}, {"why", node.why_incomplete}});
@@ -133,7 +132,8 @@ std::string profile_json(const ProfileReport& report) {
   for (const SweepPoint& point : report.sweep) document["sweep"].push_back(sweep_json(point));
   for (const BudgetResult& result : report.budgets) {
     const Json most = result.most ? number(*result.most) : Json();
-    document["budgets"].push_back({{"name", result.name}, {"budget", number(result.budget)}, {"at_most", most}, {"passes", result.passes()}});
+    document["budgets"].push_back(
+        {{"name", result.name}, {"budget", number(result.budget)}, {"at_most", most}, {"passes", result.passes()}});
   }
   Json& rows = document[report.by == GroupBy::Node ? "nodes" : "groups"] = Json::array();
   for (const Row& row : report.rows) rows.push_back(row_json(profile, row));

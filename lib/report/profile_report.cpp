@@ -32,7 +32,8 @@ Wide bytes_at(const Profile& profile, int bits) {
 std::string budget_text(const BudgetResult& result) {
   const auto amount = [&](Wide number) { return with_separators(number) + (result.name == "memory" ? " bytes" : ""); };
   if (!result.most) return fmt::format("--max-{} cannot be shown to hold: {}", result.name, result.why_unknown);
-  return fmt::format("--max-{}: {} is {} {}", result.name, amount(*result.most), result.passes() ? "within" : "above", amount(result.budget));
+  return fmt::format("--max-{}: {} is {} {}", result.name, amount(*result.most), result.passes() ? "within" : "above",
+                     amount(result.budget));
 }
 
 }  // namespace onnxscope

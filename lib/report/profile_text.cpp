@@ -25,7 +25,8 @@ std::string count_text(const Count& count, NumberFormat format, size_t longest) 
 }
 
 std::string figure_text(const Figure& figure, NumberFormat format, size_t longest = kLongestFormulaInCell) {
-  if (!figure.complete) return figure.count.is_zero() ? "?" : "at least " + count_text(figure.count.smallest(), format, longest);
+  if (!figure.complete)
+    return figure.count.is_zero() ? "?" : "at least " + count_text(figure.count.smallest(), format, longest);
   if (!figure.count.depends_on(SymbolKind::Data)) return count_text(figure.count, format, longest);
   const std::string least = count_text(figure.count.smallest(), format, longest);
   const auto most = figure.count.largest();
@@ -53,7 +54,9 @@ struct Field {
 
 bool has_formulas(const Profile& profile) {
   const Costs& total = profile.total;
-  return (total.macs.count + total.other_ops.count + total.bytes_written.count).smallest().depends_on(SymbolKind::Input);
+  return (total.macs.count + total.other_ops.count + total.bytes_written.count)
+      .smallest()
+      .depends_on(SymbolKind::Input);
 }
 
 std::vector<Field> fields_for(const ProfileReport& report) {
@@ -61,22 +64,27 @@ std::vector<Field> fields_for(const ProfileReport& report) {
   const bool by_node = report.by == GroupBy::Node;
   std::vector<Field> fields;
   const auto add = [&](std::string title, bool numeric, std::function<std::string(const Row&)> text) {
-    fields.push_back({.column = {.title = std::move(title), .numeric = numeric, .shrinks = fields.empty()}, .text = std::move(text)});
+    fields.push_back({.column = {.title = std::move(title), .numeric = numeric, .shrinks = fields.empty()},
+                      .text = std::move(text)});
   };
   add(std::string(to_string(report.by)), false, [](const Row& row) { return row.name; });
   if (by_node) {
-    add("op", false, [](const Row& row) { return row.node != nullptr ? std::string(row.node->step->node->op) : counted(row.node_count, "node"); });
+    add("op", false, [](const Row& row) {
+      return row.node != nullptr ? std::string(row.node->step->node->op) : counted(row.node_count, "node");
+    });
   } else {
     add("nodes", true, [](const Row& row) { return with_separators(row.node_count); });
   }
   const bool numbers = !has_formulas(*report.profile);
   add("MACs", numbers, [](const Row& row) { return unless_zero(row.costs.macs, with_separators); });
   const auto has_share = [&](const Row& row) { return row.costs.macs_share(total).has_value(); };
-  if (std::ranges::all_of(report.rows, has_share)) add("%", true, [&](const Row& row) { return share_text(row.costs.macs_share(total)); });
+  if (std::ranges::all_of(report.rows, has_share))
+    add("%", true, [&](const Row& row) { return share_text(row.costs.macs_share(total)); });
   add("params", true, [](const Row& row) {
     const bool marks = row.node != nullptr && row.costs.reused_params > 0;
     const std::string own = row.costs.params > 0 ? with_separators(row.costs.params) : "";
-    return marks ? fmt::format("({} reused){}{}", with_separators(row.costs.reused_params), own.empty() ? "" : " ", own) : own;
+    return marks ? fmt::format("({} reused){}{}", with_separators(row.costs.reused_params), own.empty() ? "" : " ", own)
+                 : own;
   });
   if (total.params > 0) add("%", true, [&](const Row& row) { return share_text(row.costs.params_share(total)); });
   if (numbers) {
@@ -85,16 +93,25 @@ std::vector<Field> fields_for(const ProfileReport& report) {
     add("written", true, [](const Row& row) { return unless_zero(row.costs.bytes_written, as_bytes); });
   }
   if (total.seconds) {
-    add("ops/byte", true, [](const Row& row) { return row.costs.intensity() ? fmt::format("{:.1f}", row.costs.intensity().value_or(0)) : ""; });
-    add("time >=", true, [](const Row& row) { return bound_by(row.costs).empty() ? "" : as_duration(row.costs.seconds.value_or(0)); });
+    add("ops/byte", true, [](const Row& row) {
+      return row.costs.intensity() ? fmt::format("{:.1f}", row.costs.intensity().value_or(0)) : "";
+    });
+    add("time >=", true,
+        [](const Row& row) { return bound_by(row.costs).empty() ? "" : as_duration(row.costs.seconds.value_or(0)); });
     add("bound by", false, [](const Row& row) { return std::string(bound_by(row.costs)); });
   }
   if (total.effective_macs) {
-    add("zeros", true, [](const Row& row) { return row.costs.zero_share() ? as_percent(row.costs.zero_share().value_or(0)) : ""; });
-    if (by_node) add("2:4", false, [](const Row& row) { return row.node != nullptr && row.node->two_of_four == true ? "yes" : ""; });
-    add("effective MACs", numbers, [](const Row& row) { return unless_zero({.count = row.costs.effective_macs.value_or(0)}, with_separators); });
+    add("zeros", true,
+        [](const Row& row) { return row.costs.zero_share() ? as_percent(row.costs.zero_share().value_or(0)) : ""; });
+    if (by_node)
+      add("2:4", false,
+          [](const Row& row) { return row.node != nullptr && row.node->two_of_four == true ? "yes" : ""; });
+    add("effective MACs", numbers,
+        [](const Row& row) { return unless_zero({.count = row.costs.effective_macs.value_or(0)}, with_separators); });
   }
-  if (by_node && numbers) add("output", false, [](const Row& row) { return row.node != nullptr ? shapes_text({row.node->step->output(0)}) : ""; });
+  if (by_node && numbers)
+    add("output", false,
+        [](const Row& row) { return row.node != nullptr ? shapes_text({row.node->step->output(0)}) : ""; });
   return fields;
 }
 
@@ -118,7 +135,8 @@ Table rows_table(const ProfileReport& report) {
 Table sweep_table(const std::vector<SweepPoint>& points) {
   std::vector<Column> columns;
   for (const auto& [symbol, size] : points.front().sizes) columns.push_back({.title = symbol->name, .numeric = true});
-  for (const char* title : {"MACs", "other ops", "bytes moved", "peak activations"}) columns.push_back({.title = title, .numeric = true});
+  for (const char* title : {"MACs", "other ops", "bytes moved", "peak activations"})
+    columns.push_back({.title = title, .numeric = true});
   columns.emplace_back();
   Table table(columns);
   for (const SweepPoint& point : points) {
@@ -142,14 +160,17 @@ struct Fact {
 };
 
 std::string in_full(Wide number) {
-  return number < 1000 ? with_separators(number) : fmt::format("{} ({})", with_separators(number), with_si_prefix(number));
+  return number < 1000 ? with_separators(number)
+                       : fmt::format("{} ({})", with_separators(number), with_si_prefix(number));
 }
 
 std::string weights_text(const Profile& profile) {
   std::vector<std::string> types;
-  for (const auto& [dtype, total] : profile.weights_by_type) types.push_back(fmt::format("{} {}", as_bytes(total.bytes), dtype));
-  std::string text = fmt::format("{}; {} at 16 bits, {} at 8, {} at 4", fmt::join(types, " + "), as_bytes(bytes_at(profile, 16)),
-                                 as_bytes(bytes_at(profile, 8)), as_bytes(bytes_at(profile, 4)));
+  for (const auto& [dtype, total] : profile.weights_by_type)
+    types.push_back(fmt::format("{} {}", as_bytes(total.bytes), dtype));
+  std::string text =
+      fmt::format("{}; {} at 16 bits, {} at 8, {} at 4", fmt::join(types, " + "), as_bytes(bytes_at(profile, 16)),
+                  as_bytes(bytes_at(profile, 8)), as_bytes(bytes_at(profile, 4)));
   if (profile.other_constant_bytes * 100 > profile.total.weight_bytes) {
     text += fmt::format("; and {} of scales and other constants", as_bytes(profile.other_constant_bytes));
   }
@@ -159,20 +180,28 @@ std::string weights_text(const Profile& profile) {
 void add_memory_facts(std::vector<Fact>& facts, const Profile& profile) {
   const Peak& peak = profile.peak;
   if (peak.step != nullptr) {
-    const std::string size = figure_text({.count = peak.bytes, .complete = peak.exact}, as_bytes, kLongestFormulaInSummary);
+    const std::string size =
+        figure_text({.count = peak.bytes, .complete = peak.exact}, as_bytes, kLongestFormulaInSummary);
     const bool is_formula = !peak.bytes.smallest().number();
-    facts.push_back({.label = "activations", .text = fmt::format("{}{} at the peak, in {}", size, is_formula ? " bytes" : "", path(*peak.step))});
+    facts.push_back(
+        {.label = "activations",
+         .text = fmt::format("{}{} at the peak, in {}", size, is_formula ? " bytes" : "", path(*peak.step))});
     const size_t listed = std::min(peak.live.size(), is_formula ? 0 : kPeakTensorsListed);
     for (const Lifetime& live : std::span(peak.live).first(listed)) {
       const std::string name = profile.analysis->path(*live.tensor);
-      facts.push_back({.text = fmt::format("{} in {}", figure_text({.count = live.bytes}, as_bytes), name), .tone = Tone::Faint});
+      facts.push_back(
+          {.text = fmt::format("{} in {}", figure_text({.count = live.bytes}, as_bytes), name), .tone = Tone::Faint});
     }
-    if (listed > 0 && listed < peak.live.size()) facts.push_back({.text = fmt::format("and {} more", peak.live.size() - listed), .tone = Tone::Faint});
+    if (listed > 0 && listed < peak.live.size())
+      facts.push_back({.text = fmt::format("and {} more", peak.live.size() - listed), .tone = Tone::Faint});
   }
-  if (profile.arena_bytes) facts.push_back({.label = "arena", .text = as_bytes(*profile.arena_bytes) + " holds all activations, with buffers reused"});
+  if (profile.arena_bytes)
+    facts.push_back(
+        {.label = "arena", .text = as_bytes(*profile.arena_bytes) + " holds all activations, with buffers reused"});
   if (const auto& cache = profile.kv_cache) {
     const std::string size = count_text(cache->bytes_per_token, with_separators, kLongestFormulaInSummary);
-    facts.push_back({.label = "KV cache", .text = fmt::format("{} bytes per token, in {}", size, counted(cache->tensors, "tensor"))});
+    facts.push_back({.label = "KV cache",
+                     .text = fmt::format("{} bytes per token, in {}", size, counted(cache->tensors, "tensor"))});
   }
 }
 
@@ -186,7 +215,8 @@ void add_uncounted_facts(std::vector<Fact>& facts, const Profile& profile) {
     if (++listed > kUncountedKindsListed) break;
     const std::string others = nodes.size() > 1 ? fmt::format(" and {} more", nodes.size() - 1) : "";
     facts.push_back({.label = listed == 1 ? "not counted" : "",
-                     .text = fmt::format("{} ({}){}: {}", nodes.front()->name, nodes.front()->step->node->qualified_op(), others, why),
+                     .text = fmt::format("{} ({}){}: {}", nodes.front()->name,
+                                         nodes.front()->step->node->qualified_op(), others, why),
                      .tone = Tone::Warning});
   }
 }
@@ -194,27 +224,35 @@ void add_uncounted_facts(std::vector<Fact>& facts, const Profile& profile) {
 std::vector<Fact> facts_of(const ProfileReport& report) {
   const Profile& profile = *report.profile;
   const Costs& total = profile.total;
-  std::vector<Fact> facts = {{.label = "MACs", .text = figure_text(total.macs, in_full, kLongestFormulaInSummary)},
-                             {.label = "other ops", .text = figure_text(total.other_ops, in_full, kLongestFormulaInSummary)},
-                             {.label = "parameters", .text = in_full(total.params)}};
+  std::vector<Fact> facts = {
+      {.label = "MACs", .text = figure_text(total.macs, in_full, kLongestFormulaInSummary)},
+      {.label = "other ops", .text = figure_text(total.other_ops, in_full, kLongestFormulaInSummary)},
+      {.label = "parameters", .text = in_full(total.params)}};
   if (total.params > 0) facts.push_back({.label = "weights", .text = weights_text(profile)});
   add_memory_facts(facts, profile);
   if (const auto intensity = total.intensity()) {
-    facts.push_back({.label = "intensity", .text = fmt::format("{:.1f} operations per byte, of {} moved", *intensity, figure_text(bytes_moved(total), as_bytes))});
+    facts.push_back({.label = "intensity",
+                     .text = fmt::format("{:.1f} operations per byte, of {} moved", *intensity,
+                                         figure_text(bytes_moved(total), as_bytes))});
   }
   if (total.seconds && *total.seconds > 0) {
-    facts.push_back({.label = "time",
-                     .text = fmt::format("at least {} without fusion, {} of it bound by memory. A bound, not a prediction.",
-                                         as_duration(*total.seconds), as_percent(total.memory_bound_seconds.value_or(0) / *total.seconds))});
+    facts.push_back(
+        {.label = "time",
+         .text = fmt::format("at least {} without fusion, {} of it bound by memory. A bound, not a prediction.",
+                             as_duration(*total.seconds),
+                             as_percent(total.memory_bound_seconds.value_or(0) / *total.seconds))});
   }
   if (const auto zeros = total.zero_share()) {
     const auto patterned = std::ranges::count(profile.nodes, std::optional(true), &NodeCost::two_of_four);
-    facts.push_back({.label = "sparsity",
-                     .text = fmt::format("{} of {} weights are 0, which leaves {} MACs; {} with a 2:4 pattern", as_percent(*zeros),
-                                         with_separators(total.inspected_params),
-                                         count_text(total.effective_macs.value_or(0), with_separators, kLongestFormulaInSummary), counted(patterned, "node"))});
+    facts.push_back(
+        {.label = "sparsity",
+         .text = fmt::format("{} of {} weights are 0, which leaves {} MACs; {} with a 2:4 pattern", as_percent(*zeros),
+                             with_separators(total.inspected_params),
+                             count_text(total.effective_macs.value_or(0), with_separators, kLongestFormulaInSummary),
+                             counted(patterned, "node"))});
   }
-  if (!profile.excluded_ops.empty()) facts.push_back({.label = "left out", .text = fmt::format("{}", fmt::join(profile.excluded_ops, ", "))});
+  if (!profile.excluded_ops.empty())
+    facts.push_back({.label = "left out", .text = fmt::format("{}", fmt::join(profile.excluded_ops, ", "))});
   add_uncounted_facts(facts, profile);
   for (const std::string& note : profile.notes) facts.push_back({.label = "note", .text = note, .tone = Tone::Warning});
   for (const BudgetResult& result : report.budgets) {
@@ -227,11 +265,13 @@ std::vector<std::string> remarks_of(const ProfileReport& report) {
   std::vector<std::string> remarks = report.sweep.empty() ? report.remarks : std::vector<std::string>();
   std::vector<std::string> open;
   for (const InputSymbol& input : report.profile->analysis->input_symbols) {
-    const bool swept = !report.sweep.empty() && std::ranges::count(report.sweep.front().sizes, input.symbol, &Bindings::value_type::first) > 0;
+    const bool swept = !report.sweep.empty() &&
+                       std::ranges::count(report.sweep.front().sizes, input.symbol, &Bindings::value_type::first) > 0;
     if (!input.pinned && !swept) open.push_back(input.symbol->name + "=N");
   }
   if (has_formulas(*report.profile) && !open.empty()) {
-    remarks.push_back(fmt::format("For numbers, add --dim {} or --shape. --json has long formulas in full.", fmt::join(open, ",")));
+    remarks.push_back(
+        fmt::format("For numbers, add --dim {} or --shape. --json has long formulas in full.", fmt::join(open, ",")));
   }
   return remarks;
 }

@@ -13,7 +13,8 @@ constexpr size_t kWidestColumn = 72;
 
 std::string csv_field(std::string text, bool numeric) {
   const size_t first = text.find_first_not_of(' ');
-  const bool formula = first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  const bool formula =
+      first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
   if (formula && !numeric) text.insert(0, "'");
   if (text.find_first_of("\",") == std::string::npos) return text;
   std::string quoted = "\"";
@@ -66,7 +67,8 @@ std::string Table::to_text(const Style& style, size_t indent) const {
   for (const Line& line : lines) {
     std::string row = line.is_remark ? line.cells.front() : "";
     for (size_t i = 0; !line.is_remark && i < width.size(); ++i) {
-      const std::string cell = columns_[i].shrinks && style.width > 0 ? shortened(line.cells[i], width[i]) : line.cells[i];
+      const std::string cell =
+          columns_[i].shrinks && style.width > 0 ? shortened(line.cells[i], width[i]) : line.cells[i];
       if (width[i] == 0) continue;
       const std::string padding(width[i] - std::min(width[i], display_width(cell)), ' ');
       row += columns_[i].numeric ? padding + cell : cell + padding;

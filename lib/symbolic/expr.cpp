@@ -42,8 +42,7 @@ void append_scaled(std::vector<Term>& terms, const Expr& e, int64_t scale) {
 }
 
 Expr add_scaled(const Expr& a, const Expr& b, int64_t scale) {
-  const int64_t offset =
-      scale < 0 ? checked::sub(a.offset(), b.offset()) : checked::add(a.offset(), b.offset());
+  const int64_t offset = scale < 0 ? checked::sub(a.offset(), b.offset()) : checked::add(a.offset(), b.offset());
   if (b.is_constant()) return {a.sum(), offset};
   if (a.is_constant() && scale == 1) return {b.sum(), offset};
   if (a.sum() == b.sum() && scale == -1) return offset;

@@ -34,6 +34,8 @@ struct Constraint {
   Reason reason;
   Facet facet = Facet::Unsolved;
   const Symbol* symbol = nullptr;
+  /// In the final list: sizes of the symbol that meet this and every other constraint on it alone.
+  std::optional<SizeSet> sufficient;
 };
 
 /// An equality used from left to right.

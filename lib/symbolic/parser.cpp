@@ -43,7 +43,8 @@ class Parser {
   template <typename Result>
   Result as(const Parsed& parsed) const {
     if (const auto* result = std::get_if<Result>(&parsed)) return *result;
-    fail(std::is_same_v<Result, Expr> ? "expected a size, not a comparison," : "expected a comparison such as == or <=");
+    fail(std::is_same_v<Result, Expr> ? "expected a size, not a comparison,"
+                                      : "expected a comparison such as == or <=");
   }
 
   std::string_view rest() {

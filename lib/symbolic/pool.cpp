@@ -9,10 +9,10 @@ namespace onnxscope {
 namespace {
 
 constexpr auto kReservedWords = std::to_array<std::string_view>(
-    {"False",  "None",   "True",     "and", "as",     "assert", "async",     "await", "break",  "class",
-     "continue", "def",  "del",      "elif", "else",  "except", "finally",   "for",   "from",   "global",
-     "if",     "import", "in",       "is",  "lambda", "nonlocal", "not",     "or",    "pass",   "raise",
-     "return", "try",    "while",    "with", "yield", "min",    "max",       "broadcast", "__debug__", "__builtins__"});
+    {"False",    "None",   "True",  "and",  "as",     "assert",   "async",   "await",     "break",     "class",
+     "continue", "def",    "del",   "elif", "else",   "except",   "finally", "for",       "from",      "global",
+     "if",       "import", "in",    "is",   "lambda", "nonlocal", "not",     "or",        "pass",      "raise",
+     "return",   "try",    "while", "with", "yield",  "min",      "max",     "broadcast", "__debug__", "__builtins__"});
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';

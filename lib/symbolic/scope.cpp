@@ -12,8 +12,6 @@ namespace {
 using Kind = Condition::Kind;
 using Facet = Constraint::Facet;
 
-// Each constraint is tested against all the others.
-constexpr size_t kMostConstraintsToPrune = 32;
 // Dropping a fact is safe, and keeps the cost of a bound from growing with the model.
 constexpr size_t kMostInequalitiesPerAtom = 16;
 
@@ -87,9 +85,17 @@ void Scope::note(const Condition& condition, const Reason& reason) {
     for (const Condition& part : rest.parts()) note(part, reason);
     return;
   }
-  const auto covers = [&](const Constraint& listed) { return listed.holds == rest; };
-  if (rest.only_inputs() && std::ranges::none_of(facts_.constraints, covers)) {
+  if (!rest.only_inputs() || rest.is_false()) return;
+  // Of two limits on one expression, the tighter says it all.
+  const auto same_limit = std::ranges::find_if(facts_.constraints, [&](const Constraint& listed) {
+    const bool both_limits = listed.holds.kind() == Kind::NonNegative && rest.kind() == Kind::NonNegative;
+    const bool comparable = both_limits && listed.holds.expr().sum() == rest.expr().sum();
+    return listed.reason.kind == reason.kind && (comparable || listed.holds == rest);
+  });
+  if (same_limit == facts_.constraints.end()) {
     facts_.constraints.push_back({.holds = rest, .reason = reason});
+  } else if (rest.expr().offset() < same_limit->holds.expr().offset()) {
+    *same_limit = {.holds = rest, .reason = reason};
   }
 }
 
@@ -181,27 +187,6 @@ bool Scope::learn_equality(const Expr& zero) {
   facts_.eliminated.emplace(symbol, value);
   memo_ = {};
   return suppose(inherited);
-}
-
-std::vector<Constraint> Scope::essential_constraints() {
-  std::vector<Constraint> kept = facts_.constraints;
-  // Solved ones go first: the others may divide by what they keep from being zero.
-  std::ranges::stable_partition(kept, [](const Constraint& c) { return c.facet != Facet::Unsolved; });
-
-  const auto follows = [&](const Constraint& candidate) {
-    const Supposition afresh(*this);
-    facts_ = {};
-    for (const Constraint& other : kept) {
-      // What the model requires is not made superfluous by what was only assumed.
-      const bool counts = &other != &candidate && other.reason.kind <= candidate.reason.kind;
-      if (counts && !suppose(other.holds)) return false;
-    }
-    return surely(candidate.holds);
-  };
-  for (size_t i = std::min(kept.size(), kMostConstraintsToPrune); i-- > 0;) {
-    if (follows(kept[i])) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
-  }
-  return kept;
 }
 
 Supposition::Supposition(Scope& scope) : scope_(scope), facts_(scope.facts_), memo_(std::exchange(scope.memo_, {})) {}

@@ -32,7 +32,7 @@ class Scope {
   /// Lists the condition without reasoning from it.
   void note(const Condition& condition, const Reason& reason);
 
-  /// The listed constraints on input symbols, less those that the others imply.
+  /// The listed constraints on input symbols, solved where possible and without those that the others imply.
   std::vector<Constraint> essential_constraints();
 
   Pool& pool() { return pool_; }

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t kLongestPeriod = 4096;
 constexpr int64_t kMostTrials = 16384;
+constexpr size_t kMostPieces = 4;
 
 /// f(x + period) == f(x) + rise for every x >= from.
 struct Trend {
@@ -156,6 +157,39 @@ std::optional<Solution> solve_by_trial(const Condition& condition, const Symbol*
   return Solution{.hull = thinned, .exact = is_exact(thinned)};
 }
 
+std::optional<PiecewiseSolution> piecewise(const Condition& condition, const Symbol* symbol) {
+  const TrendFinder finder(symbol);
+  const Interval range = finder.domain().range();
+  const auto trend = finder.of(condition);
+  if (!trend || checked::sub(trend->from, range.low) > kMostTrials) return std::nullopt;
+  const auto solves = [&](int64_t x) { return evaluate(condition, {{symbol, x}}) == Truth::Yes; };
+
+  std::vector<bool> remainders(trend->period);
+  for (int64_t x = trend->from; x < checked::add(trend->from, trend->period); ++x) {
+    remainders[checked::mod(x, trend->period)] = solves(x);
+  }
+  const auto is_regular = [&](int64_t x) -> bool { return remainders[checked::mod(x, trend->period)]; };
+  int64_t first_regular = range.low;
+  for (int64_t x = range.low; x < trend->from; ++x) {
+    if (is_regular(x) && !solves(x)) first_regular = x + 1;
+  }
+  const SizeSet regular({.low = first_regular, .high = range.high}, remainders);
+
+  const Expr size = symbol->atom->expr;
+  Condition holds = false;
+  if (!regular.empty())
+    holds = regular.remainder_condition(symbol) && (first_regular == range.low || size >= first_regular);
+  for (int64_t low = range.low; low < trend->from; ++low) {
+    if (!solves(low) || regular.contains(low)) continue;
+    int64_t high = low;
+    while (high + 1 < trend->from && solves(high + 1)) ++high;
+    holds = holds || (low == high ? equal(size, low) : (low == range.low || size >= low) && size <= high);
+    low = high;
+  }
+  if (holds.parts().size() > kMostPieces) return std::nullopt;
+  return PiecewiseSolution{.holds = holds, .regular = regular};
+}
+
 /// `x >= c`, `x <= c` and `x == c` need no trials, however large c is.
 std::optional<Interval> plain_range(const Condition& condition, const Symbol* symbol) {
   if (!condition.is_comparison() || condition.kind() == Condition::Kind::NonZero) return std::nullopt;
@@ -178,6 +212,14 @@ std::optional<Solution> solve(const Condition& condition, const Symbol* symbol) 
       return Solution{.hull = hull, .exact = true, .always = hull.range() == domain.range()};
     }
     return domain.range().has_low() ? solve_by_trial(condition, symbol) : std::nullopt;
+  } catch (const ArithmeticError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<PiecewiseSolution> solve_piecewise(const Condition& condition, const Symbol* symbol) {
+  try {
+    return symbol->atom->scope->domain(symbol).range().has_low() ? piecewise(condition, symbol) : std::nullopt;
   } catch (const ArithmeticError&) {
     return std::nullopt;
   }

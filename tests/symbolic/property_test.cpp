@@ -45,7 +45,8 @@ class Generator {
       case 3: return combine("(", left, "*", tree(0), std::multiplies());
       case 4: return combine("min(", left, ", ", right, [](int64_t p, int64_t q) { return std::min(p, q); });
       case 5: return combine("max(", left, ", ", right, [](int64_t p, int64_t q) { return std::max(p, q); });
-      case 6: return combine("(", left, " % ", right, [](int64_t p, int64_t q) { return p - q * naive_floor_div(p, q); });
+      case 6:
+        return combine("(", left, " % ", right, [](int64_t p, int64_t q) { return p - q * naive_floor_div(p, q); });
       default: return combine("(", left, "//", right, naive_floor_div);
     }
   }
@@ -100,7 +101,8 @@ Truth truth_of(int64_t value) {
   return value != 0 ? Truth::Yes : Truth::No;
 }
 
-void check_expression(const Sandbox& box, const Generator& generator, const Tree& tree, const std::vector<bool>& valid) {
+void check_expression(const Sandbox& box, const Generator& generator, const Tree& tree,
+                      const std::vector<bool>& valid) {
   CAPTURE(tree.text);
   const Expr e = box.expr(tree.text);
   const Expr simple = simplify(e);
@@ -119,7 +121,8 @@ void check_expression(const Sandbox& box, const Generator& generator, const Tree
   CHECK(prove(equal(reparsed, simple)) != Truth::No);
 }
 
-void check_condition(const Sandbox& box, const Generator& generator, const Tree& claim, const std::vector<bool>& valid) {
+void check_condition(const Sandbox& box, const Generator& generator, const Tree& claim,
+                     const std::vector<bool>& valid) {
   CAPTURE(claim.text);
   const Condition condition = box.condition(claim.text);
   const Condition reparsed = box.condition(to_string(reduce(condition)));
@@ -127,7 +130,8 @@ void check_condition(const Sandbox& box, const Generator& generator, const Tree&
   for (size_t i = 0; i < valid.size(); ++i) {
     if (!valid[i]) continue;
     const Bindings point = at(box, generator.grid()[i]);
-    const bool right = evaluate(reparsed, point) == truth_of(claim.values[i]) && evaluate(as_number, point) == claim.values[i];
+    const bool right =
+        evaluate(reparsed, point) == truth_of(claim.values[i]) && evaluate(as_number, point) == claim.values[i];
     if (!right) FAIL("wrong at point ", i, ": ", to_string(reparsed));
   }
 }

@@ -46,6 +46,7 @@ TEST_CASE("requirements are listed in solved form") {
       {"(6*n) % 4 == 0", "n % 2 == 0"},
       {"n % 3 != 0", "n % 3 != 0"},
       {"n == 1 or n == 5", "n == 1 or n == 5"},
+      {"(h + 7)//8 == 4*((h + 31)//32) or h <= 8", "(h + 7) % 32 < 8 or h <= 8"},
       {"n <= 9 and n >= 9", "n == 9"},
       {"n*n == 49 and n <= 100", "n <= 100; n*n == 49"},
       {"past + sequence <= total and total == past + sequence", "total == past + sequence"},

@@ -1,5 +1,6 @@
 // Convolutions, matrix products and pools.
 #include <algorithm>
+
 #include "lib/check/dla/layer.hpp"
 #include "lib/model/window.hpp"
 #include "lib/symbolic/printer.hpp"
@@ -47,7 +48,8 @@ void check_buffer(Layer& layer, const Dim& channels, const Dim& width, const Win
   };
   const Dim banks = banks_for(channels);
   if (surely(banks < kBufferBanks)) return;
-  const std::string need = fmt::format("input is {}, which needs {} of the buffer's {} banks", layer.input(0), banks, kBufferBanks);
+  const std::string need =
+      fmt::format("input is {}, which needs {} of the buffer's {} banks", layer.input(0), banks, kBufferBanks);
   const int64_t groups = layer.node().integer("group", 1);
   if (groups > 1 && surely(banks > kBufferBanks && banks_for(floor_div(channels, groups)) <= kBufferBanks)) {
     layer.doubt(kConvolutionBuffer, need + " unless groups count separately, which is not documented");
@@ -68,7 +70,9 @@ void convolution(Layer& layer) {
     const int64_t pad = std::max(axis.pad_begin, axis.pad_end);
     layer.require_within(kConvolutionLimit, "the padding", pad, 0, std::min<int64_t>(axis.span(), 32) - 1);
     if (pad >= axis.kernel) {
-      layer.doubt(kConvolutionLimit, fmt::format("the padding is {}, which must be less than the kernel size of {}; it is not documented whether dilation counts", pad, axis.kernel));
+      layer.doubt(kConvolutionLimit, fmt::format("the padding is {}, which must be less than the kernel size of {}; it "
+                                                 "is not documented whether dilation counts",
+                                                 pad, axis.kernel));
     }
   }
   layer.require_within(kConvolutionLimit, "the number of output channels", layer.output()[1], 1, kLargestDim);
@@ -81,9 +85,11 @@ void check_deconvolution_size(Layer& layer, std::string_view what, int64_t heigh
   const auto [small, large] = std::minmax(height, width);
   const bool long_row = small == 1 && (large == 64 || large == 96 || large == 128);
   const std::string given = fmt::format("the {} is {}x{}", what, height, width);
-  if (long_row && !layer.platform().since(8, 2)) layer.doubt(kDeconvolutionLimit, given + ", on which the sources disagree before 8.2");
+  if (long_row && !layer.platform().since(8, 2))
+    layer.doubt(kDeconvolutionLimit, given + ", on which the sources disagree before 8.2");
   if (!long_row && large > 32) layer.refuse(kDeconvolutionLimit, given + "; DLA takes 1 to 32, or 1 by 64, 96 or 128");
-  if (small == large && small >= 23) layer.refuse(kDeconvolutionLimit, given + "; DLA has squares of 23 to 32 turned off");
+  if (small == large && small >= 23)
+    layer.refuse(kDeconvolutionLimit, given + "; DLA has squares of 23 to 32 turned off");
 }
 
 void deconvolution(Layer& layer) {
@@ -93,14 +99,18 @@ void deconvolution(Layer& layer) {
   for (const WindowAxis& axis : window->axes) {
     // Output padding first cancels the padding at the end.
     if (axis.pad_begin != 0 || axis.pad_end != axis.output_padding) {
-      layer.refuse(kDeconvolutionLimit, fmt::format("the pads are {} and {}; DLA only supports padding in the range of [0-0]", axis.pad_begin, axis.pad_end - axis.output_padding));
+      layer.refuse(kDeconvolutionLimit,
+                   fmt::format("the pads are {} and {}; DLA only supports padding in the range of [0-0]",
+                               axis.pad_begin, axis.pad_end - axis.output_padding));
     }
     layer.require_within(kDeconvolutionLimit, "the dilation", axis.dilation, 1, 1);
     if (stride_must_be_kernel && axis.stride != axis.kernel) {
-      layer.refuse(kDeconvolutionLimit, fmt::format("the stride is {} and the kernel {}; in 8.2 they must be equal", axis.stride, axis.kernel));
+      layer.refuse(kDeconvolutionLimit, fmt::format("the stride is {} and the kernel {}; in 8.2 they must be equal",
+                                                    axis.stride, axis.kernel));
     }
   }
-  if (layer.node().list_size("output_shape") > 0) layer.doubt(kDeconvolutionLimit, "output_shape may stand for padding, which must be 0");
+  if (layer.node().list_size("output_shape") > 0)
+    layer.doubt(kDeconvolutionLimit, "output_shape may stand for padding, which must be 0");
   layer.require_within(kDeconvolutionLimit, "the number of groups", layer.node().integer("group", 1), 1, 1);
   check_deconvolution_size(layer, "kernel", window->axes[0].kernel, window->axes[1].kernel);
   check_deconvolution_size(layer, "stride", window->axes[0].stride, window->axes[1].stride);
@@ -108,21 +118,29 @@ void deconvolution(Layer& layer) {
 
 void matrix_product(Layer& layer) {
   if (!layer.is_constant(1)) {
-    layer.refuse(kMatMul, fmt::format("inputs are {} and {}; MatMul is unsupported on DLA, relax constraints or use Convolution layer instead", layer.input(0), layer.input(1)));
+    layer.refuse(
+        kMatMul,
+        fmt::format(
+            "inputs are {} and {}; MatMul is unsupported on DLA, relax constraints or use Convolution layer instead",
+            layer.input(0), layer.input(1)));
     return;
   }
   if (!layer.platform().since(8, 4) && (layer.step().is("Gemm") || layer.input(0).rank() != 2)) {
     layer.doubt(kMatMul, "before 8.4, only a MatMul of rank 2 is known to become a DLA layer");
   }
-  if (layer.input(1).rank() != 2) layer.doubt(kMatMul, fmt::format("the constant is {}, which is no single matrix", layer.input(1)));
+  if (layer.input(1).rank() != 2)
+    layer.doubt(kMatMul, fmt::format("the constant is {}, which is no single matrix", layer.input(1)));
   layer.note_low_rank();
 }
 
 void check_average_padding(Layer& layer, const Window& window) {
   if (layer.platform().orin || layer.node().flag("count_include_pad")) return;
-  const bool padded = std::ranges::any_of(window.axes, [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; });
+  const bool padded =
+      std::ranges::any_of(window.axes, [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; });
   if (!layer.platform().since(8, 0)) {
-    if (padded) layer.report(kPoolingPadding, Status::Supported, "count_include_pad is 0, which 7.x ignores: the results at the border will differ");
+    if (padded)
+      layer.report(kPoolingPadding, Status::Supported,
+                   "count_include_pad is 0, which 7.x ignores: the results at the border will differ");
   } else if (padded) {
     layer.refuse(kPoolingPadding, "it has padding and count_include_pad is 0");
   } else {

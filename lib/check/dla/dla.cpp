@@ -50,7 +50,8 @@ class Placer {
     for (const Step* step : analysis_.main.steps) {
       if (const auto chain = shuffle_chain(*step, readers_); !chain.empty()) place_shuffles(chain);
       const auto merged = shuffles_.find(step);
-      placement_.nodes.push_back({.step = step, .status = merged != shuffles_.end() ? merged->second : status_of(*step)});
+      placement_.nodes.push_back(
+          {.step = step, .status = merged != shuffles_.end() ? merged->second : status_of(*step)});
     }
     check_input_sizes();
     check_version();
@@ -70,7 +71,8 @@ class Placer {
     } catch (const std::out_of_range&) {
       layer.doubt(kUnknownShape, "one of its tensors has too few dims");
     }
-    if (rule == nullptr) layer.doubt(kUnknownOperator, fmt::format("there is no DLA rule for {}", step.node->qualified_op()));
+    if (rule == nullptr)
+      layer.doubt(kUnknownOperator, fmt::format("there is no DLA rule for {}", step.node->qualified_op()));
     if (layer.status() < Status::Fallback) check_tensors(layer);
     placement_.findings.insert(placement_.findings.end(), layer.findings().begin(), layer.findings().end());
     return layer.status();
@@ -91,24 +93,30 @@ class Placer {
   }
 
   void add_graph_finding(const Rule& rule, Status status, std::string message) {
-    placement_.findings.insert(placement_.findings.begin(), {.rule = &rule, .status = status, .message = std::move(message)});
+    placement_.findings.insert(placement_.findings.begin(),
+                               {.rule = &rule, .status = status, .message = std::move(message)});
   }
 
   void check_input_sizes() {
     std::vector<std::string> open;
     for (const Tensor* input : analysis_.main.inputs) {
       const auto& shape = input->value.shape;
-      if (!shape || !shape->sizes()) open.push_back(fmt::format("{} is {}", analysis_.path(*input), describe(input->value)));
+      if (!shape || !shape->sizes())
+        open.push_back(fmt::format("{} is {}", analysis_.path(*input), describe(input->value)));
     }
     if (analysis_.has_size_range) {
       std::erase_if(placement_.findings, [](const Finding& finding) { return finding.status < Status::Fallback; });
       for (NodePlacement& node : placement_.nodes) {
         if (node.status != Status::Folded) node.status = std::max(node.status, Status::Fallback);
       }
-      add_graph_finding(kDynamicShape, Status::Fallback,
-                        "a range of sizes sends every layer to the GPU; DLA requests all profiles have same min, max, and opt value");
+      add_graph_finding(
+          kDynamicShape, Status::Fallback,
+          "a range of sizes sends every layer to the GPU; DLA requests all profiles have same min, max, and opt value");
     } else if (!open.empty()) {
-      add_graph_finding(kDynamicShape, Status::Uncertain, open.size() == 1 ? open.front() : fmt::format("{}, and {} more inputs are dynamic", open.front(), open.size() - 1));
+      add_graph_finding(kDynamicShape, Status::Uncertain,
+                        open.size() == 1
+                            ? open.front()
+                            : fmt::format("{}, and {} more inputs are dynamic", open.front(), open.size() - 1));
     }
   }
 
@@ -119,7 +127,8 @@ class Placer {
       if (node.status != Status::Folded) node.status = Status::Uncertain;
     }
     for (Finding& finding : placement_.findings) finding.status = std::min(finding.status, Status::Uncertain);
-    add_graph_finding(kUnknownVersion, Status::Uncertain, fmt::format("there are no published rules for {}", platform_.description()));
+    add_graph_finding(kUnknownVersion, Status::Uncertain,
+                      fmt::format("there are no published rules for {}", platform_.description()));
   }
 
   void check_subgraphs() {
@@ -130,8 +139,11 @@ class Placer {
     // It is not known from which version between 7.2 and 8.5 the limit is 16.
     const size_t surely_most = platform_.since(8, 0) ? 16 : most;
     const bool certain = in_series > surely_most && placement_.count(Status::Uncertain) == 0;
-    add_graph_finding(kSubgraphLimit, certain ? Status::Fallback : Status::Uncertain,
-                      fmt::format("the model has {} subgraphs; DLA supports only {} subgraphs per DLA core, and the rest run on the GPU", count, most));
+    add_graph_finding(
+        kSubgraphLimit, certain ? Status::Fallback : Status::Uncertain,
+        fmt::format(
+            "the model has {} subgraphs; DLA supports only {} subgraphs per DLA core, and the rest run on the GPU",
+            count, most));
   }
 
   const Analysis& analysis_;

@@ -1,6 +1,7 @@
 // Activations, scales, element-wise operations and softmax.
 #include <algorithm>
 #include <cmath>
+
 #include "lib/check/dla/layer.hpp"
 #include "lib/symbolic/printer.hpp"
 
@@ -14,18 +15,22 @@ void activation(Layer& layer) {
 void since_8_4(Layer& layer) {
   if (!layer.platform().since(8, 0)) {
     const bool leaky = layer.step().is("LeakyRelu");
-    layer.refuse(kActivation, leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA" : "DLA has it from TensorRT 8.4");
+    layer.refuse(kActivation, leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA"
+                                    : "DLA has it from TensorRT 8.4");
   } else if (!layer.platform().since(8, 4)) {
-    layer.report(kActivation, layer.step().is("LeakyRelu") ? Status::Uncertain : Status::Fallback, "it is documented from TensorRT 8.4");
+    layer.report(kActivation, layer.step().is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
+                 "it is documented from TensorRT 8.4");
   }
-  if (layer.step().is("PRelu") && !layer.is_constant(1)) layer.refuse(kComputedWeights, "its slope is computed at run time");
+  if (layer.step().is("PRelu") && !layer.is_constant(1))
+    layer.refuse(kComputedWeights, "its slope is computed at run time");
   layer.note_low_rank();
 }
 
 void disputed_unary(Layer& layer) {
   const bool listed = layer.platform().since(8, 6, 12);
   layer.report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
-               fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another", layer.node().op));
+               fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
+                           layer.node().op));
 }
 
 void clip(Layer& layer) {
@@ -39,7 +44,8 @@ void clip(Layer& layer) {
   if (!low || !high) {
     layer.doubt(kActivation, "the bounds of this Clip are not constants that can be read");
   } else if (*low != 0 || *high > 127) {
-    layer.refuse(kActivation, fmt::format("it clips to [{}, {}]; DLA clips from 0 to a maximum of 1 to 127", *low, *high));
+    layer.refuse(kActivation,
+                 fmt::format("it clips to [{}, {}]; DLA clips from 0 to a maximum of 1 to 127", *low, *high));
   } else if (*high < 1) {
     layer.doubt(kActivation, fmt::format("it clips at {}; the sources disagree on a maximum below 1", *high));
   }
@@ -109,13 +115,15 @@ void division_or_power(Layer& layer) {
   if (!layer.platform().since(8, 6, 12) || (power && !layer.is_constant(0) && !layer.is_constant(1))) {
     layer.refuse(kElementwiseOperation, refusal);
   } else {
-    layer.doubt(kElementwiseOperation, fmt::format("NVIDIA documents it for this version, but a log of 10.3 says \"{}\"", refusal));
+    layer.doubt(kElementwiseOperation,
+                fmt::format("NVIDIA documents it for this version, but a log of 10.3 says \"{}\"", refusal));
   }
   elementwise(layer);
 }
 
 bool is_comparison(const Step* step) {
-  return step != nullptr && (step->is("Equal") || step->node->op.starts_with("Greater") || step->node->op.starts_with("Less"));
+  return step != nullptr &&
+         (step->is("Equal") || step->node->op.starts_with("Greater") || step->node->op.starts_with("Less"));
 }
 
 bool compares_on_dla(const Step& step, const Platform& platform) {
@@ -159,11 +167,14 @@ void softmax(Layer& layer) {
   layer.require(kSoftmax, axis >= -3, fmt::format("input is {}, and the axis is the batch", x));
   const Condition only_axis = equal(x.with(axis, 1).from(-3).numel(), 1);
   if (!layer.platform().since(8, 5)) {
-    layer.require(kSoftmax, equal(x.with(axis, 1).numel(), 1), fmt::format("input is {}; in 8.4 all dims but the axis must be 1", x));
+    layer.require(kSoftmax, equal(x.with(axis, 1).numel(), 1),
+                  fmt::format("input is {}; in 8.4 all dims but the axis must be 1", x));
   }
-  layer.require(kSoftmax, only_axis || x[axis] <= 1024, fmt::format("input is {}; with other dims above 1, the axis may be at most 1024", x));
+  layer.require(kSoftmax, only_axis || x[axis] <= 1024,
+                fmt::format("input is {}; with other dims above 1, the axis may be at most 1024", x));
   if (flattens || x.rank() < 4) {
-    layer.doubt(kSoftmax, fmt::format("input is {}; {} it gets reshapes on the GPU, and may go there too", x, flattens ? "before opset 13" : "below rank 4"));
+    layer.doubt(kSoftmax, fmt::format("input is {}; {} it gets reshapes on the GPU, and may go there too", x,
+                                      flattens ? "before opset 13" : "below rank 4"));
   }
 }
 

@@ -15,18 +15,24 @@ bool check_tensor(Layer& layer, const Value& value) {
   }
   const Shape& shape = *value.shape;
   if (!shape.only_inputs()) {
-    layer.refuse(kDataDependentShape, fmt::format("a tensor is {}; DLA does not support dynamic shapes in any dimension", shape));
+    layer.refuse(kDataDependentShape,
+                 fmt::format("a tensor is {}; DLA does not support dynamic shapes in any dimension", shape));
     return false;
   }
   for (int64_t axis = std::max<int64_t>(shape.rank() - 3, 0); axis < shape.rank(); ++axis) {
     if (surely(shape[axis] <= kLargestDim)) continue;
-    const std::string message = fmt::format("a tensor is {}; Dimension: {} ({}) exceeds maximum allowed size for DLA: {}", shape, axis, shape[axis], kLargestDim);
-    if (!layer.require(kTensorSize, shape[axis] <= kLargestDim, message) && layer.status() == Status::Fallback) return false;
+    const std::string message =
+        fmt::format("a tensor is {}; Dimension: {} ({}) exceeds maximum allowed size for DLA: {}", shape, axis,
+                    shape[axis], kLargestDim);
+    if (!layer.require(kTensorSize, shape[axis] <= kLargestDim, message) && layer.status() == Status::Fallback)
+      return false;
   }
   const Dim batch = shape.before(-3).numel();
   const int64_t most = layer.platform().largest_batch();
   return surely(batch <= most) ||
-         layer.require(kBatchSize, batch <= most, fmt::format("a tensor is {}; batch {} exceeds max batch size allowed of {}", shape, batch, most));
+         layer.require(
+             kBatchSize, batch <= most,
+             fmt::format("a tensor is {}; batch {} exceeds max batch size allowed of {}", shape, batch, most));
 }
 
 }  // namespace
@@ -89,7 +95,8 @@ bool Layer::require_rank_4(std::string_view message) {
 }
 
 void Layer::note_low_rank() {
-  if (output().rank() < 4) report(kLowRank, Status::Supported, fmt::format("output is {}; Input tensor has less than 4 dimensions", output()));
+  if (output().rank() < 4)
+    report(kLowRank, Status::Supported, fmt::format("output is {}; Input tensor has less than 4 dimensions", output()));
 }
 
 Status Layer::status() const {

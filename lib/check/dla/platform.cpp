@@ -26,7 +26,10 @@ Platform Platform::from(TargetOptions options) {
   const bool orin = options.device == "orin";
   // 8.4 is the last version whose rules for Xavier are published.
   if (options.runtime_version.empty()) options.runtime_version = orin ? "10.3" : "8.4";
-  return {.orin = orin, .version = Version::parse(options.runtime_version), .int8 = options.precision == "int8", .options = options};
+  return {.orin = orin,
+          .version = Version::parse(options.runtime_version),
+          .int8 = options.precision == "int8",
+          .options = options};
 }
 
 bool Platform::is_documented() const {
@@ -35,7 +38,8 @@ bool Platform::is_documented() const {
 }
 
 std::string Platform::description() const {
-  return fmt::format("DLA on {}, TensorRT {}, {}", orin ? "Orin" : "Xavier", options.runtime_version, options.precision);
+  return fmt::format("DLA on {}, TensorRT {}, {}", orin ? "Orin" : "Xavier", options.runtime_version,
+                     options.precision);
 }
 
 }  // namespace onnxscope::dla

@@ -44,7 +44,8 @@ inline constexpr Rule kUnsupportedLayer = {
     .id = "dla/unsupported-layer",
     .title = "DLA has no layer for this operator",
     .evidence = Evidence::Documented,
-    .remedy = "Replace it with operators that DLA has, move it to the start or the end of the model, or allow GPU fallback.",
+    .remedy =
+        "Replace it with operators that DLA has, move it to the start or the end of the model, or allow GPU fallback.",
 };
 
 inline constexpr Rule kDataType = {
@@ -58,7 +59,9 @@ inline constexpr Rule kTensorSize = {
     .id = "dla/tensor-size",
     .title = "A dim of a tensor is beyond DLA's limit",
     .evidence = Evidence::Documented,
-    .remedy = "Use a smaller input, split the tensor, or cut the model before it (for a detector, before the head is flattened).",
+    .remedy =
+        "Use a smaller input, split the tensor, or cut the model before it (for a detector, before the head is "
+        "flattened).",
 };
 
 inline constexpr Rule kBatchSize = {
@@ -100,7 +103,9 @@ inline constexpr Rule kConvolutionBuffer = {
     .id = "dla/convolution-buffer",
     .title = "A convolution does not fit DLA's convolution buffer",
     .evidence = Evidence::Documented,
-    .remedy = "Reduce the input's width or channels or the kernel's height, or use --precision int8, which needs half the room.",
+    .remedy =
+        "Reduce the input's width or channels or the kernel's height, or use --precision int8, which needs half the "
+        "room.",
 };
 
 inline constexpr Rule kDeconvolutionLimit = {
@@ -149,7 +154,9 @@ inline constexpr Rule kElementwiseBroadcast = {
     .id = "dla/elementwise-broadcast",
     .title = "DLA does not broadcast these shapes",
     .evidence = Evidence::Log,
-    .remedy = "Enlarge the smaller input to the other's shape first, with a nearest Resize or a ConvTranspose whose kernel is its stride. Fold a constant into the Conv before it.",
+    .remedy =
+        "Enlarge the smaller input to the other's shape first, with a nearest Resize or a ConvTranspose whose kernel "
+        "is its stride. Fold a constant into the Conv before it.",
 };
 
 inline constexpr Rule kComparison = {
@@ -163,7 +170,9 @@ inline constexpr Rule kReduce = {
     .id = "dla/reduce",
     .title = "DLA does not have this reduction",
     .evidence = Evidence::Log,
-    .remedy = "For a mean over H and W use AveragePool with that window, or a chain of them above 8x8. For a maximum use MaxPool.",
+    .remedy =
+        "For a mean over H and W use AveragePool with that window, or a chain of them above 8x8. For a maximum use "
+        "MaxPool.",
 };
 
 inline constexpr Rule kConcat = {
@@ -184,28 +193,35 @@ inline constexpr Rule kShuffle = {
     .id = "dla/shuffle",
     .title = "DLA reshapes and transposes only from rank 4 to rank 4, keeping the batch",
     .evidence = Evidence::Log,
-    .remedy = "Keep rank 4: use a 1x1 Conv in place of Flatten and Gemm, and for a channel shuffle. Or cut the model before this node.",
+    .remedy =
+        "Keep rank 4: use a 1x1 Conv in place of Flatten and Gemm, and for a channel shuffle. Or cut the model before "
+        "this node.",
 };
 
 inline constexpr Rule kResize = {
     .id = "dla/resize",
     .title = "DLA resizes only by whole constant scales, in a few modes",
     .evidence = Evidence::Documented,
-    .remedy = "Give scales [1, 1, h, w] instead of sizes: up to 32 for nearest with asymmetric and floor, up to 4 for linear with half_pixel.",
+    .remedy =
+        "Give scales [1, 1, h, w] instead of sizes: up to 32 for nearest with asymmetric and floor, up to 4 for linear "
+        "with half_pixel.",
 };
 
 inline constexpr Rule kSoftmax = {
     .id = "dla/softmax",
     .title = "DLA runs Softmax only on Orin, within limits",
     .evidence = Evidence::Documented,
-    .remedy = "Apply it along C, H or W of a rank-4 tensor at opset 13 or later, or leave it to the code after the model.",
+    .remedy =
+        "Apply it along C, H or W of a rank-4 tensor at opset 13 or later, or leave it to the code after the model.",
 };
 
 inline constexpr Rule kMatMul = {
     .id = "dla/matmul",
     .title = "DLA multiplies matrices only by a constant, as a 1x1 convolution",
     .evidence = Evidence::Log,
-    .remedy = "Use a Conv where one factor is a weight. A product of two computed tensors, as in attention, has to run on the GPU.",
+    .remedy =
+        "Use a Conv where one factor is a weight. A product of two computed tensors, as in attention, has to run on "
+        "the GPU.",
 };
 
 inline constexpr Rule kLrn = {

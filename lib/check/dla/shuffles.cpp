@@ -8,7 +8,8 @@ namespace {
 
 bool is_shuffle(const Step* step) {
   if (step == nullptr || step->is_plumbing()) return false;
-  return step->is("Reshape") || step->is("Transpose") || step->is("Flatten") || step->is("Squeeze") || step->is("Unsqueeze");
+  return step->is("Reshape") || step->is("Transpose") || step->is("Flatten") || step->is("Squeeze") ||
+         step->is("Unsqueeze");
 }
 
 const Step* sole_reader(const Step& step, const Readers& readers) {
@@ -49,11 +50,13 @@ bool is_erased(const std::vector<const Step*>& chain, const Readers& readers) {
   if (!from || !to || found == readers.end() || !keeps_element_order(chain, from->rank())) return false;
   // A product with weights is a 1x1 convolution, so TensorRT reshapes its input to N x C x 1 x 1 again.
   const auto is_linear = [](const Step* reader) {
-    const Tensor* weights = reader != nullptr && (reader->is("Gemm") || reader->is("MatMul")) ? reader->input(1) : nullptr;
+    const Tensor* weights =
+        reader != nullptr && (reader->is("Gemm") || reader->is("MatMul")) ? reader->input(1) : nullptr;
     return weights != nullptr && weights->value.origin != Origin::Data;
   };
   const bool is_model_output = std::ranges::count(found->second, nullptr) > 0;
-  return (*from == *to && !is_model_output) || (*from == *to + Shape{1, 1} && std::ranges::all_of(found->second, is_linear));
+  return (*from == *to && !is_model_output) ||
+         (*from == *to + Shape{1, 1} && std::ranges::all_of(found->second, is_linear));
 }
 
 }  // namespace onnxscope::dla

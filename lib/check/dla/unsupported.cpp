@@ -27,15 +27,56 @@ void quantization(Layer& layer) {
 }  // namespace
 
 void add_unsupported_rules(LayerRules& rules) {
-  rules.add({"Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "Mish", "Selu", "Softplus", "Softsign", "ThresholdedRelu"}, no_activation);
-  rules.add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Ceil", "Cosh", "Erf", "Exp", "Floor", "IsNaN", "Log", "Neg", "Not", "Reciprocal",
-             "Round", "Sign", "Sinh", "Sqrt", "Tan"}, no_unary);
-  rules.add({"GlobalLpPool", "LpNormalization", "LpPool", "MeanVarianceNormalization", "ReduceL1", "ReduceL2", "ReduceLogSum",
-             "ReduceLogSumExp", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"}, no_reduction);
-  rules.add({"And", "ArgMax", "ArgMin", "CumSum", "DepthToSpace", "EfficientNMS_TRT", "Einsum", "Expand", "GRU", "Gather", "GatherElements", "GatherND",
-             "GridSample", "GroupNormalization", "If", "InstanceNormalization", "LSTM", "LayerNormalization", "LogSoftmax", "Loop", "Mean",
-             "Mod", "NonMaxSuppression", "NonZero", "OneHot", "Or", "RNN", "RandomNormal", "RandomNormalLike", "RandomUniform",
-             "RandomUniformLike", "Range", "RoiAlign", "Scan", "Scatter", "ScatterElements", "ScatterND", "SpaceToDepth", "TopK", "Where", "Xor"},
+  rules.add(
+      {"Celu", "Elu", "Gelu", "HardSigmoid", "HardSwish", "Mish", "Selu", "Softplus", "Softsign", "ThresholdedRelu"},
+      no_activation);
+  rules.add({"Acos",  "Acosh", "Asin", "Asinh", "Atan",       "Ceil",  "Cosh", "Erf",  "Exp",  "Floor",
+             "IsNaN", "Log",   "Neg",  "Not",   "Reciprocal", "Round", "Sign", "Sinh", "Sqrt", "Tan"},
+            no_unary);
+  rules.add({"GlobalLpPool", "LpNormalization", "LpPool", "MeanVarianceNormalization", "ReduceL1", "ReduceL2",
+             "ReduceLogSum", "ReduceLogSumExp", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare"},
+            no_reduction);
+  rules.add({"And",
+             "ArgMax",
+             "ArgMin",
+             "CumSum",
+             "DepthToSpace",
+             "EfficientNMS_TRT",
+             "Einsum",
+             "Expand",
+             "GRU",
+             "Gather",
+             "GatherElements",
+             "GatherND",
+             "GridSample",
+             "GroupNormalization",
+             "If",
+             "InstanceNormalization",
+             "LSTM",
+             "LayerNormalization",
+             "LogSoftmax",
+             "Loop",
+             "Mean",
+             "Mod",
+             "NonMaxSuppression",
+             "NonZero",
+             "OneHot",
+             "Or",
+             "RNN",
+             "RandomNormal",
+             "RandomNormalLike",
+             "RandomUniform",
+             "RandomUniformLike",
+             "Range",
+             "RoiAlign",
+             "Scan",
+             "Scatter",
+             "ScatterElements",
+             "ScatterND",
+             "SpaceToDepth",
+             "TopK",
+             "Where",
+             "Xor"},
             no_layer);
   rules.add({"DequantizeLinear", "QuantizeLinear"}, quantization);
 }
