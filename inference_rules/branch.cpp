@@ -90,7 +90,11 @@ class Merger {
     Symbol symbol{.name = "either", .kind = SymbolKind::Data, .why = "it differs between the branches of an If"};
     if (lows[0] && lows[1]) symbol.min = min(*lows[0], *lows[1]);
     if (highs[0] && highs[1]) symbol.max = max(*highs[0], *highs[1]);
-    return n_.declare(std::move(symbol), std::array{a, b});
+    if (!condition_ && n_.input(0).origin != Origin::Data) {
+      symbol.kind = SymbolKind::Opaque;
+      symbol.why += ", whose condition cannot be computed";
+    }
+    return n_.declare(std::move(symbol), std::array{a, b, n_.input(0).sole_integer().value_or(0)});
   }
 
   std::shared_ptr<const Elements> merge(const Elements& a, const Elements& b) {

@@ -21,9 +21,8 @@ void require_indices_within(InferContext& n, const Dim& size) {
     for (const Element& element : *indices) {
       if (const Dim* index = std::get_if<Dim>(&element)) require_within(n, {.lowest = *index, .highest = *index}, size);
     }
-  } else if (const auto& extent = n.input(1).extent) {
-    require_within(n, *extent, size);
   }
+  if (const auto& extent = n.input(1).extent) require_within(n, *extent, size);
 }
 
 void require_coordinates_within(InferContext& n, const Shape& axes) {

@@ -75,7 +75,7 @@ Dim float_range_length(InferContext& n) {
 
 void range(InferContext& n) {
   const DataType type = n.dtype(0);
-  const Dim length = is_floating(type) ? float_range_length(n) : integer_range_length(n);
+  const Dim length = simplify(is_floating(type) ? float_range_length(n) : integer_range_length(n));
   n.set_shape(0, {length});
   if (!trackable_sizes(Shape{length}) || n.elements(0) == nullptr || n.elements(2) == nullptr) return;
   Elements values;

@@ -5,11 +5,14 @@
 namespace onnxscope::rules {
 namespace {
 
-/// ONNX Runtime divides towards zero, so it lets a window overhang the input by less than a stride.
-bool overhangs_tolerably(const Window& window, const WindowAxis& axis, const Dim& size) {
-  if (window.ceil_mode || window.same_padding || !size.is_constant() || size == 0) return false;
-  const Dim overhang = axis.span() - size - axis.pad_begin - axis.pad_end;
-  return surely(overhang > 0 && overhang < axis.stride);
+/// ONNX does not define a window that is larger than the padded input. ONNX Runtime rounds the number of steps
+/// towards zero, and so goes on with 1 position or with none.
+std::optional<Dim> overhanging_count(const Window& window, const WindowAxis& axis, const Dim& size) {
+  if (window.same_padding || !size.is_constant() || size == 0) return std::nullopt;
+  const int64_t overhang = axis.span() - size.offset() - axis.pad_begin - axis.pad_end;
+  const bool defined = overhang <= 0 || (window.ceil_mode && overhang < axis.stride);
+  if (defined || overhang >= 2 * axis.stride) return std::nullopt;
+  return 1 - overhang / axis.stride;
 }
 
 void pool(InferContext& n) {
@@ -20,10 +23,10 @@ void pool(InferContext& n) {
   Shape out = x.before(2);
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
-    const bool tolerated = overhangs_tolerably(window, axis, size);
+    const auto tolerated = overhanging_count(window, axis, size);
     if (tolerated)
       n.warn("the window is larger than the padded input; ONNX Runtime pools it anyway, but ONNX does not define that");
-    out.push_back(tolerated ? 1 : window_count(n, window, axis, axis.kernel, size));
+    out.push_back(tolerated ? *tolerated : window_count(n, window, axis, axis.kernel, size));
   }
   if (channels_last) out = to_channels_last(out);
   n.set_shape(0, out);

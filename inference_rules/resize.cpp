@@ -79,7 +79,12 @@ void resize_to_sizes(InferContext& n) {
     for (const int64_t axis : axes) from.push_back(out[axis]);
     sizes = keep_aspect_ratio(n, from, sizes, policy == "not_larger");
   }
-  for (int64_t i = 0; i < sizes.rank(); ++i) out[axes[i]] = sizes[i];
+  for (int64_t i = 0; i < sizes.rank(); ++i) {
+    Dim& size = out[axes[i]];
+    n.require((size >= 1 && sizes[i] >= 1) || (equal(size, 0) && equal(sizes[i], 0)),
+              "a dim cannot be resized from or to 0");
+    size = sizes[i];
+  }
   n.set_shape(0, out);
 }
 

@@ -142,14 +142,16 @@ void pad(InferContext& n) {
   const Index axes = n.axes(n.has_input(3) ? n.numbers(3) : leading_axes(count), out.rank());
   if (pads.size() != 2 * axes.size()) n.fail("it needs two pads for each axis");
   const std::string_view mode = n.node().text("mode", "constant");
+  const Condition empty = equal(out.numel(), 0);
   Shape before = Shape::filled(out.rank(), 0);
   for (size_t i = 0; i < count; ++i) {
     const Dim& begin = pads[i];
     const Dim& end = pads[count + i];
     Dim& size = out[axes[i]];
-    if (mode == "reflect") {
-      const Dim kept = size + min(begin, 0) + min(end, 0);
-      n.require(max(begin, end) <= max(kept - 1, 0), "a reflected pad must be smaller than the dim");
+    const Dim kept = size + min(begin, 0) + min(end, 0);
+    if (mode == "reflect") n.require(empty || max(begin, end) < kept, "a reflected pad must be smaller than the dim");
+    if (mode != "constant") {
+      n.require(kept >= 1 || (empty && (size >= 1 || equal(begin + end, 0))), "there must be an element to pad with");
     }
     size += begin + end;
     n.require(size >= 0, "negative pads must not remove more than there is");

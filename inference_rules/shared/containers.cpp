@@ -60,7 +60,9 @@ void require_where(InferContext& n, const Condition& runs, const std::vector<Con
     if (!required) {
       // The formulas that leave the body rest on it, so it is listed even if that makes it broader than need be.
       n.scope().note(reduce(guarded).only_inputs() ? guarded : constraint.holds, constraint.reason);
-    } else if (reduce(guarded).only_inputs() && !n.scope().require(guarded, constraint.reason)) {
+    } else if (!reduce(guarded).only_inputs()) {
+      n.require(guarded, constraint.reason.why);
+    } else if (!n.scope().require(guarded, constraint.reason)) {
       n.fail(constraint.reason.why);
     }
   }

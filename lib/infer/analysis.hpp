@@ -82,6 +82,8 @@ struct Analysis {
   /// The user gave a range of sizes rather than one.
   bool has_size_range = false;
   std::vector<Constraint> constraints;
+  /// A requirement on a size that is not resolved. If there is one, the constraints may not be all.
+  std::optional<Cause> first_unchecked;
   std::optional<Failure> failure;
   std::vector<std::string> warnings;
 

@@ -124,6 +124,11 @@ bool InferContext::has_output(size_t index) const {
   return index < outputs_.size() && node().outputs[index] != kNoTensor;
 }
 
+void InferContext::set_shape(size_t index, Shape shape) {
+  std::ranges::transform(shape, shape.begin(), simplify);
+  output(index).shape = std::move(shape);
+}
+
 void InferContext::set_elements(size_t index, Elements elements) {
   output(index).elements = std::make_shared<const Elements>(std::move(elements));
 }
@@ -137,14 +142,21 @@ Reason InferContext::reason(ConstraintKind kind, std::string_view what) const {
   return {.kind = kind, .node = path(step_), .why = std::string(what)};
 }
 
+bool InferContext::record_requirement(const Condition& condition, std::string_view what) {
+  const Condition rest = reduce(condition);
+  if (rest.is_true()) return true;
+  const auto symbols = rest.symbols();
+  if (std::ranges::count(symbols, SymbolKind::Opaque, &Symbol::kind) > 0) engine_.note_unchecked(step_, what);
+  return scope().require(rest, reason(ConstraintKind::Required, what));
+}
+
 void InferContext::require(const Condition& condition, std::string_view what) {
-  if (surely(condition)) return;
-  if (!scope().require(condition, reason(ConstraintKind::Required, what))) fail(what);
+  if (!record_requirement(condition, what)) fail(what);
 }
 
 Dim InferContext::require_equal(const Dim& a, const Dim& b, std::string_view what) {
   if (a == b) return a;
-  if (!surely(equal(a, b)) && !scope().require(equal(a, b), reason(ConstraintKind::Required, what))) {
+  if (!record_requirement(equal(a, b), what)) {
     fail(fmt::format("{}, but {} is not {}", what, a, b));
   }
   const auto cost = [](const Dim& dim) { return std::pair(!dim.only_inputs(), dim.weight()); };

@@ -79,7 +79,7 @@ class InferContext {
   bool has_output(size_t index) const;
   /// Setting an output that the node does not have is harmless.
   Value& output(size_t index) { return index < outputs_.size() ? outputs_[index] : unused_output_; }
-  void set_shape(size_t index, Shape shape) { output(index).shape = std::move(shape); }
+  void set_shape(size_t index, Shape shape);
   void set_dtype(size_t index, DataType dtype) { output(index).dtype = dtype; }
   void set_elements(size_t index, Elements elements);
   /// Takes over all but the origin.
@@ -125,6 +125,7 @@ class InferContext {
   void report_fork();
 
  private:
+  bool record_requirement(const Condition& condition, std::string_view what);
   Reason reason(ConstraintKind kind, std::string_view what) const;
 
   Engine& engine_;

@@ -307,6 +307,11 @@ void Engine::report_fork(const Step& step) {
   if (step.site.owner == nullptr) forks_.push_back(step.node);
 }
 
+void Engine::note_unchecked(const Step& step, std::string_view requirement) {
+  if (!analysis_.first_unchecked)
+    analysis_.first_unchecked = Cause{.node = path(step), .why = std::string(requirement)};
+}
+
 void Engine::warn(std::string message) {
   if (std::ranges::find(analysis_.warnings, message) == analysis_.warnings.end()) {
     analysis_.warnings.push_back(std::move(message));

@@ -31,6 +31,7 @@ class Engine {
   Run run_body(const Step& owner, std::string_view attribute, std::vector<Value> inputs);
   std::optional<bool> chosen_branch(const Step& step) const;
   void report_fork(const Step& step);
+  void note_unchecked(const Step& step, std::string_view requirement);
   void warn(std::string message);
 
  private:

@@ -124,6 +124,7 @@ std::string infer_json(const Analysis& analysis, const Summary& summary, const S
                    {"outputs", names_of(analysis, analysis.main.outputs)},
                    {"symbols", symbols_json(analysis, summary)},
                    {"constraints", constraints_json(analysis)},
+                   {"constraints_complete", !analysis.first_unchecked && summary.root_causes.empty()},
                    {"output_limits", output_limits_json(analysis)},
                    {"unresolved", Json::array()},
                    {"warnings", analysis.warnings}};

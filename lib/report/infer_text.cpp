@@ -20,12 +20,12 @@ constexpr size_t kMostEntriesListed = 12;
 constexpr size_t kMostElementsShown = 8;
 
 std::string type_text(const Value& value) {
-  if (value.kind != ValueKind::Tensor || value.present) return describe(value);
+  if (value.kind != ValueKind::Tensor || value.present) return {};
   return value.dtype == DataType::Unknown ? "?" : std::string(to_string(value.dtype));
 }
 
 std::string shape_text(const Value& value, const std::optional<PartialShape>& shape) {
-  return value.kind != ValueKind::Tensor || value.present ? "" : to_string(shape);
+  return value.kind != ValueKind::Tensor || value.present ? describe(value) : to_string(shape);
 }
 
 std::string contents_text(const Value& value) {
@@ -47,7 +47,7 @@ class InferText {
   std::string render() {
     section("Inputs", interface(analysis_.main.inputs));
     section("Outputs", interface(analysis_.main.outputs));
-    section("Accepted sizes", constraints({ConstraintKind::Required, ConstraintKind::Given}));
+    section("Accepted sizes", accepted_sizes());
     section("The formulas assume",
             constraints({ConstraintKind::Assumed, all_ ? ConstraintKind::Representable : ConstraintKind::Assumed}));
     section("Tensors", tensors());
@@ -95,6 +95,15 @@ class InferText {
           reason.node.empty() ? "given by " + reason.why : fmt::format("{}: {}", reason.node, reason.why);
       table.add({to_string(constraint.holds), advice.empty() ? "" : '(' + advice + ')', source});
     });
+    return table;
+  }
+
+  Table accepted_sizes() const {
+    Table table = constraints({ConstraintKind::Required, ConstraintKind::Given});
+    if (const auto& unchecked = analysis_.first_unchecked) {
+      table.add_remark(fmt::format("There may be more: {} needs a size that is not resolved ({}).", unchecked->node,
+                                   unchecked->why));
+    }
     return table;
   }
 

@@ -116,7 +116,8 @@ std::optional<Parts> as_one_quotient(const Expr& e) {
     const Expr& d = atom->divisor();
     if (!d.is_constant()) continue;
     const Expr whole = (term.coefficient > 0 ? x : d - 1 - x) + (e - from_term(term)) * d;
-    const bool no_longer = whole.terms().size() <= x.terms().size() && (x.offset() != 0 || whole.offset() == 0);
+    const bool offset_fits = x.offset() != 0 || whole.offset() == 0 || e.terms().size() > 1;
+    const bool no_longer = whole.terms().size() <= x.terms().size() && offset_fits;
     if (no_longer) return Parts{.summands = {quotient_part(whole, d)}};
   }
   return std::nullopt;

@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import multiprocessing
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -79,21 +81,39 @@ def compare_shapes(report: dict[str, Any], sizes: Sizes, results: Results) -> It
             yield "wrong bound", f"{name} has {result.size} elements, more than {limit}"
 
 
-def is_beyond_formulas(report: dict[str, Any]) -> bool:
-    """Whether a refusal may come from something that the report says it does not know."""
-    return bool(report["unresolved"]) or any(symbol["kind"] != "input" for symbol in report["symbols"].values())
+def data_dependent_nodes(b: Builder) -> set[str]:
+    """The nodes that are downstream of one that selects by value."""
+    tensors: set[str] = set()
+    for node in b.nodes:
+        inner = [inner for attribute in node.attribute for inner in attribute.g.node]
+        if node.op_type in ("NonZero", "Unique", "Compress") or any(tensors & set(n.input) for n in [node, *inner]):
+            tensors.update(name for n in [node, *inner] for name in n.output)
+    return tensors
 
 
-def judge(symbolic: dict[str, Any], concrete: dict[str, Any], sizes: Sizes, results: Results | RefusedError) -> Iterator[Outcome]:
+def is_beyond_formulas(b: Builder, report: dict[str, Any], refusal: RefusedError) -> bool:
+    """Whether a refusal may come from data, or from a size that the report says it does not know."""
+    return not report["constraints_complete"] or any(f"Name:'{name}'" in str(refusal) for name in data_dependent_nodes(b))
+
+
+def joins_empty_tensor(error: dict[str, Any]) -> bool:
+    """ONNX Runtime does not check the other dims of an empty input of Concat, and leaves its part unwritten."""
+    return error["op"] == "Concat" and any(0 in shape for shape in error["input_shapes"])
+
+
+def judge(b: Builder, symbolic: dict[str, Any], concrete: dict[str, Any], sizes: Sizes, results: Results | RefusedError) -> Iterator[Outcome]:
     broken = first_broken(symbolic, sizes)
     if isinstance(results, RefusedError):
         for mode, foreseen, report in (("formulas", broken is not None, symbolic), ("numbers", "error" in concrete, concrete)):
             if foreseen:
                 yield "refusal foreseen", ""
-            elif is_beyond_formulas(report):
+            elif is_beyond_formulas(b, report, results):
                 yield "refusal beyond what is known", ""
             else:
                 yield "missed refusal", f"{mode}: {str(results)[-230:]}"
+        return
+    if "error" in concrete and joins_empty_tensor(concrete["error"]):
+        yield "run that ONNX does not define", ""
         return
     if "error" in concrete:
         yield "false refusal", str(concrete["error"])
@@ -134,7 +154,7 @@ def try_graph(binary: Path, b: Builder, model: Path) -> Iterator[Outcome]:
         except RefusedError as refusal:
             results = refusal
         shapes = [f"--shape={name}:{list(b.input_shape(name, sizes))}" for name in b.inputs]
-        for kind, details in judge(symbolic, infer(binary, model, *shapes), sizes, results):
+        for kind, details in judge(b, symbolic, infer(binary, model, *shapes), sizes, results):
             yield kind, f"at {sizes}: {details}"
 
 
@@ -155,6 +175,15 @@ def try_seed(binary: Path, keep: Path | None, seed: int) -> list[Outcome]:
     return outcomes
 
 
+def try_seed_in_child(binary: Path, keep: Path | None, seed: int) -> list[Outcome]:
+    """Some graphs, such as one that divides by zero, take ONNX Runtime's process down."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        try:
+            return child.submit(try_seed, binary, keep, seed).result()
+        except BrokenProcessPool:
+            return [("seed that crashed the runtime", "")]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the onnxscope executable")
@@ -167,7 +196,7 @@ def main() -> int:
     seeds = range(args.first, args.first + args.graphs)
     totals: Counter[str] = Counter()
     with ProcessPoolExecutor(args.jobs) as pool:
-        for seed, outcomes in zip(seeds, pool.map(partial(try_seed, args.binary, args.keep), seeds, chunksize=10), strict=True):
+        for seed, outcomes in zip(seeds, pool.map(partial(try_seed_in_child, args.binary, args.keep), seeds, chunksize=10), strict=True):
             totals.update(kind for kind, _ in outcomes)
             if fault := next((outcome for outcome in outcomes if outcome[0] in FAULTS), None):
                 print(f"seed {seed}: {fault[0]} {fault[1]}".replace("\n", " "), flush=True)

@@ -223,7 +223,8 @@ def repeat(b: Builder, x: Tensor) -> str:
 
 @recipe
 def reduce(b: Builder, x: Tensor) -> str:
-    return b.node("ReduceSum", x.name, b.constant([any_axis(b, x)]), keepdims=b.random.randint(0, 1))
+    # ONNX Runtime ignores a negative axis when the input is empty.
+    return b.node("ReduceSum", x.name, b.constant([any_axis(b, x) % x.rank]), keepdims=b.random.randint(0, 1))
 
 
 @recipe
