@@ -39,11 +39,8 @@ constexpr const char* kCheckExamples = R"(Examples:
 void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
   const auto add = [&](const std::string& names, std::vector<std::string>& texts, const char* form, const char* help) {
     // Each occurrence is taken whole: CLI11 would otherwise split "[1,3]" and swallow the model's name.
-    const auto keep = [&texts](const std::vector<std::string>& given) { texts = given; };
-    app.add_option_function<std::vector<std::string>>(names, keep, help)
-        ->allow_extra_args(false)
-        ->option_text(form)
-        ->group("Sizes");
+    const auto keep = [&texts](const std::string& given) { texts.push_back(given); };
+    app.add_option_function<std::string>(names, keep, help)->trigger_on_parse()->option_text(form)->group("Sizes");
   };
   add("--shape,--shapes", shapes.shapes, "NAME:1x3xHxW",
       "The shape of an input, or of a tensor that cannot be inferred");
@@ -76,8 +73,8 @@ CLI::App& add_infer(CLI::App& app, InferCommand& options) {
 }
 
 template <typename Choice>
-void add_choice(CLI::App& app, const char* name, const char* help, std::vector<std::pair<std::string, Choice>> choices,
-                auto& target) {
+void add_choice(CLI::App& app, const char* name, const char* help,
+                const std::vector<std::pair<std::string, Choice>>& choices, auto& target) {
   std::vector<std::string> names;
   std::string form;
   for (const auto& choice : choices) form += (form.empty() ? "" : "|") + names.emplace_back(choice.first);

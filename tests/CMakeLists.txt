@@ -1,5 +1,8 @@
 find_package(doctest CONFIG REQUIRED)
 
+# The tables of cases are large, and optimising them would take longer than it saves.
+add_compile_options($<$<CXX_COMPILER_ID:Clang,GNU>:-O0>)
+
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
@@ -12,3 +15,11 @@ function(add_suite folder)
 endfunction()
 
 add_suite(symbolic onnxscope_symbolic)
+
+add_folder_library(test_support support onnxscope_inference_rules)
+add_suite(model test_support)
+add_suite(infer test_support)
+add_suite(rules test_support)
+add_suite(profile test_support onnxscope_profilers)
+add_suite(check test_support onnxscope_check)
+add_suite(cli test_support onnxscope_apps nlohmann_json::nlohmann_json)

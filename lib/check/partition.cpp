@@ -26,36 +26,37 @@ bool is_on_target(Status status) {
   return status == Status::Supported || status == Status::Uncertain;
 }
 
+/// For each node, the nodes whose results it reads. A folded node stands for what feeds it.
+std::vector<std::vector<size_t>> sources_of(const std::vector<NodePlacement>& nodes) {
+  std::vector<std::vector<size_t>> sources(nodes.size());
+  std::unordered_map<const Tensor*, size_t> producers;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const auto& [step, status] = nodes[i];
+    for (const Tensor* tensor : step->reads()) {
+      if (const auto found = producers.find(tensor); found != producers.end()) sources[i].push_back(found->second);
+    }
+    const bool folded = status == Status::Folded;
+    if (folded && (sources[i].empty() || step->is_plumbing())) continue;
+    for (const Tensor* output : step->outputs) producers.emplace(output, folded ? sources[i].front() : i);
+  }
+  return sources;
+}
+
 }  // namespace
 
 Partitions find_partitions(const std::vector<NodePlacement>& nodes) {
+  const auto on_target = [&](size_t node) { return is_on_target(nodes[node].status); };
+  const auto sources = sources_of(nodes);
   // A node's stage is the number of times that the longest path to it has entered the target.
   std::vector<size_t> stages(nodes.size());
-  std::unordered_map<const Tensor*, size_t> producers;  // folded nodes pass their input's producer on
   Groups groups(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
-    const auto& [step, status] = nodes[i];
-    std::vector<size_t> sources;
-    for (const auto* tensors : {&step->inputs, &step->captures}) {
-      for (const Tensor* tensor : *tensors) {
-        if (const auto found = producers.find(tensor); found != producers.end()) sources.push_back(found->second);
-      }
+    stages[i] = on_target(i) ? 1 : 0;
+    for (const size_t source : sources[i]) {
+      stages[i] = std::max(stages[i], stages[source] + (on_target(i) && !on_target(source) ? 1 : 0));
     }
-    if (status == Status::Folded) {
-      if (!sources.empty() && !step->is_plumbing()) producers.emplace(step->output(0), sources.front());
-      continue;
-    }
-    stages[i] = is_on_target(status) ? 1 : 0;
-    for (const size_t source : sources) {
-      const bool enters = is_on_target(status) && !is_on_target(nodes[source].status);
-      stages[i] = std::max(stages[i], stages[source] + (enters ? 1 : 0));
-    }
-    for (const size_t source : sources) {
-      if (is_on_target(status) && is_on_target(nodes[source].status) && stages[source] == stages[i])
-        groups.join(i, source);
-    }
-    for (const Tensor* output : step->outputs) {
-      if (output != nullptr) producers.emplace(output, i);
+    for (const size_t source : sources[i]) {
+      if (on_target(i) && on_target(source) && stages[source] == stages[i]) groups.join(i, source);
     }
   }
   Partitions partitions;

@@ -14,6 +14,13 @@ std::string path_at(const Site& site, std::string_view name) {
 
 }  // namespace
 
+std::vector<const Tensor*> Step::reads() const {
+  std::vector<const Tensor*> tensors = inputs;
+  std::erase(tensors, nullptr);
+  tensors.insert(tensors.end(), captures.begin(), captures.end());
+  return tensors;
+}
+
 Origin Step::origin() const {
   Origin most = Origin::Constants;
   for (const Tensor* tensor : outputs) {

@@ -55,6 +55,8 @@ struct Step {
   bool is(std::string_view standard_op) const { return node->op == standard_op && node->domain.empty(); }
   const Tensor* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
   const Tensor* output(size_t index) const { return index < outputs.size() ? outputs[index] : nullptr; }
+  /// The inputs that are there, and what its bodies capture.
+  std::vector<const Tensor*> reads() const;
   /// The most that any output depends on.
   Origin origin() const;
   /// Constants, and arithmetic on shapes.

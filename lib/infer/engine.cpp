@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "lib/model/decode_model.hpp"
@@ -99,7 +100,8 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
   if (site.owner != nullptr && ++body_steps_ > kMostBodySteps + model_.tensor_names.size()) {
     throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMostBodySteps));
   }
-  Step& step = analysis_.steps->emplace_back(&instantiate(node), opset_of(node), site);
+  const Node* filled = instantiate(node);
+  Step& step = analysis_.steps->emplace_back(filled != nullptr ? filled : &node, opset_of(node), site);
   step.inputs.reserve(node.inputs.size());
   for (const TensorId id : node.inputs) step.inputs.push_back(id == kNoTensor ? nullptr : current_[id]);
   for (const TensorId id : node.captures) {
@@ -126,9 +128,9 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
   return step;
 }
 
-const Node& Engine::instantiate(const Node& node) {
+const Node* Engine::instantiate(const Node& node) {
   const auto is_reference = [](const Attribute& attribute) { return !attribute.reference.empty(); };
-  if (calls_.empty() || std::ranges::none_of(node.attributes, is_reference)) return node;
+  if (calls_.empty() || std::ranges::none_of(node.attributes, is_reference)) return nullptr;
   const auto& [caller, function] = calls_.back();
   Node& filled = *analysis_.instantiated_nodes.emplace_back(std::make_unique<Node>(node));
   for (Attribute& attribute : filled.attributes) {
@@ -139,7 +141,7 @@ const Node& Engine::instantiate(const Node& node) {
     if (given != nullptr) attribute = {.name = attribute.name, .value = given->value};
   }
   std::erase_if(filled.attributes, is_reference);
-  return filled;
+  return &filled;
 }
 
 int Engine::opset_of(const Node& node) const {
@@ -153,11 +155,7 @@ int Engine::opset_of(const Node& node) const {
 
 std::vector<Value> Engine::blank_outputs(const Step& step) const {
   Origin origin = Origin::Constants;
-  for (const auto* tensors : {&step.inputs, &step.captures}) {
-    for (const Tensor* tensor : *tensors) {
-      if (tensor != nullptr) origin = std::max(origin, tensor->value.origin);
-    }
-  }
+  for (const Tensor* tensor : step.reads()) origin = std::max(origin, tensor->value.origin);
   std::vector<Value> outputs(step.node->outputs.size(), Value{.origin = origin});
   if (rules_.find(*step.node) == nullptr) return outputs;
 
@@ -185,7 +183,7 @@ void Engine::apply_rule(Step& step, std::vector<Value>& outputs, const Graph& gr
   }
   InferContext context(*this, step, outputs);
   try {
-    (*rule)(context);
+    std::invoke(*rule, context);
     for (const Value& output : outputs) {
       if (output.shape && output.shape->rank() > kHighestRank) {
         context.fail(fmt::format("a tensor may have at most {} dims", kHighestRank));

@@ -26,7 +26,7 @@ class Engine {
   const std::vector<const Node*>& forks() const { return forks_; }
 
   // For InferContext.
-  Scope& scope() { return *analysis_.scope; }
+  Scope& scope() const { return *analysis_.scope; }
   Contents& contents() { return contents_; }
   Run run_body(const Step& owner, std::string_view attribute, std::vector<Value> inputs);
   std::optional<bool> chosen_branch(const Step& step) const;
@@ -43,7 +43,8 @@ class Engine {
   Tensor& add_tensor(TensorId id, Value value, const Step* producer, const Site& site);
   Run run_graph(const Graph& graph, const Site& site, std::vector<const Tensor*> inputs);
   const Step& run_node(const Node& node, const Site& site, const Graph& graph);
-  const Node& instantiate(const Node& node);
+  /// Null if the node refers to no attribute of a function.
+  const Node* instantiate(const Node& node);
   int opset_of(const Node& node) const;
   std::vector<Value> blank_outputs(const Step& step) const;
   void apply_rule(Step& step, std::vector<Value>& outputs, const Graph& graph);

@@ -313,7 +313,7 @@ void InputBinder::apply_assumptions() {
     state(assumptions[i], fmt::format("--assume \"{}\"", options_.assumptions[i]));
 }
 
-void InputBinder::state(const Condition& condition, const std::string& source) {
+void InputBinder::state(const Condition& condition, const std::string& source) const {
   if (!analysis_.scope->require(condition, {.kind = ConstraintKind::Given, .why = source})) {
     throw InputError(fmt::format("{} contradicts the other sizes that are given or declared", source));
   }

@@ -41,7 +41,7 @@ class InputBinder {
   void apply_max_shape(const NamedList& list) { apply_limit(list, &Interval::high); }
   void apply_ranges();
   void apply_assumptions();
-  void state(const Condition& condition, const std::string& source);
+  void state(const Condition& condition, const std::string& source) const;
 
   Analysis& analysis_;
   const Model& model_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "lib/model/error.hpp"
@@ -107,9 +108,8 @@ std::vector<Derivation> trace_dim(const Analysis& analysis, const Tensor& tensor
 
     // For each symbol, the longest formula with it that the node was given is what it worked on.
     const std::vector<Place> places = places_before(*place.tensor);
-    const auto symbols = place.value.symbols();
-    for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
-      const auto relevance = [&](const Place& p) { return p.value.mentions(*symbol) ? p.value.weight() : 0; };
+    for (const Symbol* symbol : std::views::reverse(place.value.symbols())) {
+      const auto relevance = [&](const Place& p) { return p.value.mentions(symbol) ? p.value.weight() : 0; };
       const auto best = std::ranges::max_element(places, {}, relevance);
       if (best != places.end() && relevance(*best) > 0) pending.push_back(*best);
     }

@@ -150,20 +150,24 @@ class Decoder {
     throw InputError(fmt::format("{} {} needs tensor '{}', which nothing defines", user_kind, user, name));
   }
 
-  const Constant& noted(const Constant& constant) {
+  void note_data_file(const Constant& constant) {
     if (constant.external && data_files_.insert(constant.external->location).second) {
       model_.data_files.push_back(constant.external->location);
     }
+  }
+
+  Constant noted(Constant constant) {
+    note_data_file(constant);
     if (constant.sparse_values) {
-      noted(*constant.sparse_values);
-      noted(*constant.sparse_indices);
+      note_data_file(*constant.sparse_values);
+      note_data_file(*constant.sparse_indices);
     }
     return constant;
   }
 
-  void add_initializer(Graph& graph, std::string_view named_tensor, const Constant& constant) {
+  void add_initializer(Graph& graph, std::string_view named_tensor, Constant constant) {
     const TensorId tensor = define_named(find_field(named_tensor, field::tensor::kName));
-    graph.initializers.push_back({.tensor = tensor, .constant = noted(constant)});
+    graph.initializers.push_back({.tensor = tensor, .constant = noted(std::move(constant))});
   }
 
   static Declaration declaration(TensorId tensor, std::string_view value_info) {

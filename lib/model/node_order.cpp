@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <queue>
+#include <ranges>
 #include <unordered_map>
 
 #include "lib/model/error.hpp"
@@ -36,10 +37,10 @@ Dependencies dependencies_of(const std::vector<Node>& nodes) {
 /// Outputs are numbered in file order, after everything else that a graph can read.
 bool is_sorted(const std::vector<Node>& nodes) {
   TensorId first_undefined = kNoTensor;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    for (const TensorId output : node->outputs) first_undefined = std::min(first_undefined, output);
+  for (const Node& node : std::views::reverse(nodes)) {
+    for (const TensorId output : node.outputs) first_undefined = std::min(first_undefined, output);
     const auto too_early = [&](TensorId tensor) { return tensor != kNoTensor && tensor >= first_undefined; };
-    if (std::ranges::any_of(node->inputs, too_early) || std::ranges::any_of(node->captures, too_early)) return false;
+    if (std::ranges::any_of(node.inputs, too_early) || std::ranges::any_of(node.captures, too_early)) return false;
   }
   return true;
 }

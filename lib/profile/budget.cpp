@@ -53,7 +53,8 @@ Wide parse_quantity(std::string_view text, bool bytes) {
   double number = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
   const auto unit = unit_size(std::string(end, text.data() + text.size()), bytes);
-  if (!unit || !(number >= 0 && number * *unit < 1e37)) {
+  const bool in_range = unit && number >= 0 && number * *unit < 1e37;
+  if (!in_range) {
     throw InputError(fmt::format("'{}' is not a quantity such as {}", text, bytes ? "512MiB or 2GB" : "30M or 4.5G"));
   }
   return static_cast<Wide>(std::round(number * *unit));

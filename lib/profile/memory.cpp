@@ -44,10 +44,7 @@ class TimelineBuilder {
       const size_t now = timeline_.steps.size();
       // A loop reads its inputs on every trip. A branch or a function is done with them when its body is.
       const bool hands_over = !step->bodies.empty() && !step->is("Loop") && !step->is("Scan");
-      if (!hands_over) {
-        use(step->inputs, now);
-        use(step->captures, now);
-      }
+      if (!hands_over) use(step->reads(), now);
       for (const Tensor* output : step->outputs) begin(output);
       timeline_.steps.push_back(step);
     }

@@ -27,7 +27,7 @@ std::vector<Group> by_cause(const Placement& placement) {
 
 std::string consequence(const Placement& placement, const Group& group) {
   const Finding& first = *group.front();
-  const std::string subject = first.step == nullptr ? "the model" : counted(group.size(), "node");
+  std::string subject = first.step == nullptr ? "the model" : counted(group.size(), "node");
   const bool one = group.size() == 1;
   if (first.status == Status::Rejected) return fmt::format("{} {} rejected", subject, one ? "is" : "are");
   if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");

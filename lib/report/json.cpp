@@ -36,8 +36,8 @@ Json to_json(const Dim& dim) {
 
 Json to_json(const Count& count) {
   const auto number = count.number();
-  return number && *number >= 0 && *number <= UINT64_MAX ? Json(static_cast<uint64_t>(*number))
-                                                         : Json(to_string(count));
+  return number && *number >= 0 && *number < (Wide{1} << 64U) ? Json(static_cast<uint64_t>(*number))
+                                                              : Json(to_string(count));
 }
 
 Json to_json(const std::optional<PartialShape>& shape) {

@@ -20,7 +20,7 @@ using NumberFormat = std::string (*)(Wide);
 
 std::string count_text(const Count& count, NumberFormat format, size_t longest) {
   if (const auto number = count.number()) return format(*number);
-  std::string formula = to_string(count);
+  const std::string formula = to_string(count);
   return formula.size() <= longest ? formula : "(long formula)";
 }
 
@@ -46,12 +46,6 @@ Figure bytes_moved(const Costs& costs) {
   return moved += costs.bytes_written;
 }
 
-/// One column of the main table.
-struct Field {
-  Column column;
-  std::function<std::string(const Row&)> text;
-};
-
 bool has_formulas(const Profile& profile) {
   const Costs& total = profile.total;
   return (total.macs.count + total.other_ops.count + total.bytes_written.count)
@@ -59,72 +53,91 @@ bool has_formulas(const Profile& profile) {
       .depends_on(SymbolKind::Input);
 }
 
+std::string kind_cell(const Row& row) {
+  return row.node != nullptr ? std::string(row.node->step->node->op) : counted(row.node_count, "node");
+}
+
+std::string params_cell(const Row& row) {
+  std::string own = row.costs.params > 0 ? with_separators(row.costs.params) : "";
+  if (row.node == nullptr || row.costs.reused_params == 0) return own;
+  return fmt::format("({} reused){}{}", with_separators(row.costs.reused_params), own.empty() ? "" : " ", own);
+}
+
+std::string intensity_cell(const Row& row) {
+  const auto intensity = row.costs.intensity();
+  return intensity ? fmt::format("{:.1f}", *intensity) : "";
+}
+
+std::string time_cell(const Row& row) {
+  return bound_by(row.costs).empty() ? "" : as_duration(row.costs.seconds.value_or(0));
+}
+
+std::string zeros_cell(const Row& row) {
+  const auto share = row.costs.zero_share();
+  return share ? as_percent(*share) : "";
+}
+
+std::string pattern_cell(const Row& row) {
+  return row.node != nullptr && row.node->two_of_four == true ? "yes" : "";
+}
+
+std::string output_cell(const Row& row) {
+  return row.node != nullptr ? shapes_text({row.node->step->output(0)}) : "";
+}
+
+/// A column of the main table.
+struct Field {
+  bool shown = true;
+  Column column;
+  std::function<std::string(const Row&)> cell;
+};
+
 std::vector<Field> fields_for(const ProfileReport& report) {
   const Costs& total = report.profile->total;
   const bool by_node = report.by == GroupBy::Node;
-  std::vector<Field> fields;
-  const auto add = [&](std::string title, bool numeric, std::function<std::string(const Row&)> text) {
-    fields.push_back({.column = {.title = std::move(title), .numeric = numeric, .shrinks = fields.empty()},
-                      .text = std::move(text)});
-  };
-  add(std::string(to_string(report.by)), false, [](const Row& row) { return row.name; });
-  if (by_node) {
-    add("op", false, [](const Row& row) {
-      return row.node != nullptr ? std::string(row.node->step->node->op) : counted(row.node_count, "node");
-    });
-  } else {
-    add("nodes", true, [](const Row& row) { return with_separators(row.node_count); });
-  }
   const bool numbers = !has_formulas(*report.profile);
-  add("MACs", numbers, [](const Row& row) { return unless_zero(row.costs.macs, with_separators); });
-  const auto has_share = [&](const Row& row) { return row.costs.macs_share(total).has_value(); };
-  if (std::ranges::all_of(report.rows, has_share))
-    add("%", true, [&](const Row& row) { return share_text(row.costs.macs_share(total)); });
-  add("params", true, [](const Row& row) {
-    const bool marks = row.node != nullptr && row.costs.reused_params > 0;
-    const std::string own = row.costs.params > 0 ? with_separators(row.costs.params) : "";
-    return marks ? fmt::format("({} reused){}{}", with_separators(row.costs.reused_params), own.empty() ? "" : " ", own)
-                 : own;
-  });
-  if (total.params > 0) add("%", true, [&](const Row& row) { return share_text(row.costs.params_share(total)); });
-  if (numbers) {
-    add("other ops", true, [](const Row& row) { return unless_zero(row.costs.other_ops, with_si_prefix); });
-    add("read", true, [](const Row& row) { return unless_zero(row.costs.bytes_read, as_bytes); });
-    add("written", true, [](const Row& row) { return unless_zero(row.costs.bytes_written, as_bytes); });
-  }
-  if (total.seconds) {
-    add("ops/byte", true, [](const Row& row) {
-      return row.costs.intensity() ? fmt::format("{:.1f}", row.costs.intensity().value_or(0)) : "";
-    });
-    add("time >=", true,
-        [](const Row& row) { return bound_by(row.costs).empty() ? "" : as_duration(row.costs.seconds.value_or(0)); });
-    add("bound by", false, [](const Row& row) { return std::string(bound_by(row.costs)); });
-  }
-  if (total.effective_macs) {
-    add("zeros", true,
-        [](const Row& row) { return row.costs.zero_share() ? as_percent(row.costs.zero_share().value_or(0)) : ""; });
-    if (by_node)
-      add("2:4", false,
-          [](const Row& row) { return row.node != nullptr && row.node->two_of_four == true ? "yes" : ""; });
-    add("effective MACs", numbers,
-        [](const Row& row) { return unless_zero({.count = row.costs.effective_macs.value_or(0)}, with_separators); });
-  }
-  if (by_node && numbers)
-    add("output", false,
-        [](const Row& row) { return row.node != nullptr ? shapes_text({row.node->step->output(0)}) : ""; });
+  const bool shares =
+      std::ranges::all_of(report.rows, [&](const Row& row) { return row.costs.macs_share(total).has_value(); });
+  const bool timed = total.seconds.has_value();
+  const bool sparse = total.effective_macs.has_value();
+  const auto right = [](const char* title) { return Column{.title = title, .numeric = true}; };
+  const auto figure = [](Figure Costs::* member, NumberFormat format) {
+    return [=](const Row& row) { return unless_zero(row.costs.*member, format); };
+  };
+  const auto effective_macs = [](const Row& row) {
+    return unless_zero({.count = row.costs.effective_macs.value_or(0)}, with_separators);
+  };
+  std::vector<Field> fields = {
+      {true, {.title = std::string(to_string(report.by)), .shrinks = true}, &Row::name},
+      {by_node, {"op"}, kind_cell},
+      {!by_node, right("nodes"), [](const Row& row) { return with_separators(row.node_count); }},
+      {true, {"MACs", numbers}, figure(&Costs::macs, with_separators)},
+      {shares, right("%"), [&](const Row& row) { return share_text(row.costs.macs_share(total)); }},
+      {true, right("params"), params_cell},
+      {total.params > 0, right("%"), [&](const Row& row) { return share_text(row.costs.params_share(total)); }},
+      {numbers, right("other ops"), figure(&Costs::other_ops, with_si_prefix)},
+      {numbers, right("read"), figure(&Costs::bytes_read, as_bytes)},
+      {numbers, right("written"), figure(&Costs::bytes_written, as_bytes)},
+      {timed, right("ops/byte"), intensity_cell},
+      {timed, right("time >="), time_cell},
+      {timed, {"bound by"}, [](const Row& row) { return std::string(bound_by(row.costs)); }},
+      {sparse, right("zeros"), zeros_cell},
+      {sparse && by_node, {"2:4"}, pattern_cell},
+      {sparse, {"effective MACs", numbers}, effective_macs},
+      {numbers && by_node, {"output"}, output_cell},
+  };
+  std::erase_if(fields, [](const Field& field) { return !field.shown; });
   return fields;
 }
 
 Table rows_table(const ProfileReport& report) {
   const std::vector<Field> fields = fields_for(report);
   std::vector<Column> columns;
-  columns.reserve(fields.size());
   for (const Field& field : fields) columns.push_back(field.column);
   Table table(columns);
   const auto add = [&](const Row& row, Tone tone) {
     std::vector<std::string> cells;
-    cells.reserve(fields.size());
-    for (const Field& field : fields) cells.push_back(field.text(row));
+    for (const Field& field : fields) cells.push_back(field.cell(row));
     table.add(std::move(cells), tone);
   };
   for (const Row& row : report.rows) add(row, row.is_remainder ? Tone::Faint : Tone::Plain);

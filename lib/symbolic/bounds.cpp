@@ -90,43 +90,57 @@ class Eliminator {
     return best;
   }
 
+  /// cofactor*atom + rest, at some stage of the search.
+  struct Split {
+    const Atom& atom;
+    Expr cofactor;
+    Expr rest;
+    bool rising;
+    bool falling;
+    int depth;
+    int facts_used;
+  };
+
   int64_t lower_by_atom(const Expr& e, int depth, int facts_used) {
     const Atom& atom = *outermost_atom(e);
     const auto [cofactor, rest] = divide_terms(e, &atom);
     const Interval sign = termwise_range(cofactor);
-    const bool rising = sign.low >= 0;
-    const bool falling = sign.high <= 0;
-    const auto lower_at = [&](const Expr& value) { return lower(cofactor * value + rest, depth, facts_used); };
+    const Split split{atom, cofactor, rest, sign.low >= 0, sign.high <= 0, depth, facts_used};
+    if (atom.kind != AtomKind::Symbol && atom.kind != AtomKind::Quotient) return lower_by_choice(split);
+    if (!split.rising && !split.falling) return -kInfinity;
+    return atom.kind == AtomKind::Symbol ? lower_by_symbol(split) : lower_by_quotient(split);
+  }
 
-    if (atom.kind == AtomKind::Symbol) {
-      if (!rising && !falling) return -kInfinity;
-      const Interval range = atom_range(atom);
-      const std::optional<Expr>& limit = rising ? atom.symbol->min : atom.symbol->max;
-      int64_t best = limit && !limit->is_constant() ? lower_at(*limit) : -kInfinity;
-      if (rising ? range.has_low() : range.has_high()) {
-        best = std::max(best, lower_at(rising ? range.low : range.high));
-      }
-      return best;
-    }
+  int64_t lower_at(const Split& split, const Expr& value) {
+    return lower(split.cofactor * value + split.rest, split.depth, split.facts_used);
+  }
 
-    if (atom.kind == AtomKind::Quotient) {
-      const Expr& x = atom.numerator();
-      const Expr& d = atom.divisor();
-      if ((!rising && !falling) || bounds(d).low < 1) return -kInfinity;
-      const Expr multiple = rising ? x - d + 1 : x;  // x - d + 1 <= d*(x//d) <= x
-      if (d.is_constant()) {
-        return unscaled(lower(cofactor * multiple + rest * d, depth, facts_used), d.offset());
-      }
-      if (const auto times = divide_exactly(cofactor, d)) return lower(*times * multiple + rest, depth, facts_used);
-      return falling && bounds(x).low >= 0 ? lower_at(x) : -kInfinity;
-    }
+  int64_t lower_by_symbol(const Split& split) {
+    const std::optional<Expr>& limit = split.rising ? split.atom.symbol->min : split.atom.symbol->max;
+    const int64_t by_formula = limit && !limit->is_constant() ? lower_at(split, *limit) : -kInfinity;
+    const Interval range = atom_range(split.atom);
+    if (split.rising ? !range.has_low() : !range.has_high()) return by_formula;
+    return std::max(by_formula, lower_at(split, split.rising ? range.low : range.high));
+  }
 
-    // The atom is one of its operands. If it is the one that makes e greatest, any of them gives a bound.
-    const AtomKind kind = effective_kind(atom);
-    const bool greatest = (kind == AtomKind::Max && rising) || (kind == AtomKind::Min && falling);
+  int64_t lower_by_quotient(const Split& split) {
+    const auto& [atom, cofactor, rest, rising, falling, depth, facts_used] = split;
+    const Expr& x = atom.numerator();
+    const Expr& d = atom.divisor();
+    if (bounds(d).low < 1) return -kInfinity;
+    const Expr multiple = rising ? x - d + 1 : x;  // x - d + 1 <= d*(x//d) <= x
+    if (d.is_constant()) return unscaled(lower(cofactor * multiple + rest * d, depth, facts_used), d.offset());
+    if (const auto times = divide_exactly(cofactor, d)) return lower(*times * multiple + rest, depth, facts_used);
+    return falling && bounds(x).low >= 0 ? lower_at(split, x) : -kInfinity;
+  }
+
+  /// The atom is one of its operands. If it is the one that makes the whole greatest, any of them gives a bound.
+  int64_t lower_by_choice(const Split& split) {
+    const AtomKind kind = effective_kind(split.atom);
+    const bool greatest = (kind == AtomKind::Max && split.rising) || (kind == AtomKind::Min && split.falling);
     int64_t result = greatest ? -kInfinity : kInfinity;
-    for (const Expr& operand : atom.operands) {
-      const int64_t bound = lower_at(operand);
+    for (const Expr& operand : split.atom.operands) {
+      const int64_t bound = lower_at(split, operand);
       result = greatest ? std::max(result, bound) : std::min(result, bound);
     }
     return result;

@@ -47,6 +47,16 @@ Rewrite orient(const Expr& zero) {
   return {.pattern = pattern, .replacement = negative ? rest : -rest};
 }
 
+Condition without_implied_cases(const Condition& any) {
+  std::vector<Condition> cases = any.parts();
+  for (size_t i = cases.size(); i-- > 0;) {
+    std::vector<Condition> others = cases;
+    others.erase(others.begin() + static_cast<ptrdiff_t>(i));
+    if (implies(cases[i], Condition::junction(Kind::Any, others))) cases = std::move(others);
+  }
+  return Condition::junction(Kind::Any, std::move(cases));
+}
+
 }  // namespace
 
 Expr Scope::declare(Symbol symbol) {
@@ -120,16 +130,6 @@ bool Scope::add(const Condition& condition, const Reason* reason) {
   }
   if (listed) facts_.constraints.push_back({.holds = rest, .reason = *reason});
   return learn(rest);
-}
-
-Condition Scope::without_implied_cases(const Condition& any) {
-  std::vector<Condition> cases = any.parts();
-  for (size_t i = cases.size(); i-- > 0;) {
-    std::vector<Condition> others = cases;
-    others.erase(others.begin() + static_cast<ptrdiff_t>(i));
-    if (implies(cases[i], Condition::junction(Kind::Any, others))) cases = std::move(others);
-  }
-  return Condition::junction(Kind::Any, std::move(cases));
 }
 
 void Scope::narrow(const Symbol* symbol, const SizeSet& domain) {

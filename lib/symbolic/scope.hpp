@@ -43,7 +43,6 @@ class Scope {
   friend class Supposition;
 
   bool add(const Condition& condition, const Reason* reason);
-  Condition without_implied_cases(const Condition& any);
   void narrow(const Symbol* symbol, const SizeSet& domain);
   void list_solved(const Symbol* symbol, const SizeSet& before, const SizeSet& after, const Reason& reason);
   bool learn(const Condition& condition);

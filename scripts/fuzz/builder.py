@@ -57,7 +57,12 @@ class Builder:
 
     def _input_dims(self) -> list[int | str]:
         channels = self.random.choice([1, 2, 3, 4, 8])
-        layouts: list[list[int | str]] = [["n", channels, "h", "w"], ["n", "h", channels], ["n", channels, "w"], ["h", "w"]]
+        layouts: list[list[int | str]] = [
+            ["n", channels, "h", "w"],
+            ["n", "h", channels],
+            ["n", channels, "w"],
+            ["h", "w"],
+        ]
         return self.random.choices(layouts, weights=[5, 2, 1, 1])[0]
 
     def input_shape(self, name: str, sizes: Sizes) -> tuple[int, ...]:
@@ -82,8 +87,12 @@ class Builder:
 
     def take_body(self, start: int, inputs: Mapping[str, int], outputs: Sequence[str]) -> onnx.GraphProto:
         """Moves the nodes from `start` on into a graph. Its first two inputs, if any, are a loop's scalars."""
-        declared = [helper.make_tensor_value_info(n, t, [] if i < 2 else None) for i, (n, t) in enumerate(inputs.items())]
-        body = helper.make_graph(self.nodes[start:], self.fresh_name(), declared, [onnx.ValueInfoProto(name=n) for n in outputs])
+        declared = [
+            helper.make_tensor_value_info(n, t, [] if i < 2 else None) for i, (n, t) in enumerate(inputs.items())
+        ]
+        body = helper.make_graph(
+            self.nodes[start:], self.fresh_name(), declared, [onnx.ValueInfoProto(name=n) for n in outputs]
+        )
         del self.nodes[start:]
         return body
 

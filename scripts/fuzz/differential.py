@@ -72,7 +72,9 @@ def compare_shapes(report: dict[str, Any], sizes: Sizes, results: Results) -> It
     for name, result in results.items():
         said = report["tensors"][name]
         dims = None if said["shape"] is None else [evaluate(formula, values) for formula in said["shape"]]
-        if dims is not None and (len(dims) != result.ndim or any(d not in (None, s) for d, s in zip(dims, result.shape, strict=True))):
+        if dims is not None and (
+            len(dims) != result.ndim or any(d not in (None, s) for d, s in zip(dims, result.shape, strict=True))
+        ):
             yield "wrong shape", f"{name} is {result.shape}, not {said['shape']}"
         if said["dtype"] not in (None, str(result.dtype).replace("float32", "float")):
             yield "wrong type", f"{name} is {result.dtype}, not {said['dtype']}"
@@ -93,7 +95,9 @@ def data_dependent_nodes(b: Builder) -> set[str]:
 
 def is_beyond_formulas(b: Builder, report: dict[str, Any], refusal: RefusedError) -> bool:
     """Whether a refusal may come from data, or from a size that the report says it does not know."""
-    return not report["constraints_complete"] or any(f"Name:'{name}'" in str(refusal) for name in data_dependent_nodes(b))
+    return not report["constraints_complete"] or any(
+        f"Name:'{name}'" in str(refusal) for name in data_dependent_nodes(b)
+    )
 
 
 def joins_empty_tensor(error: dict[str, Any]) -> bool:
@@ -101,10 +105,15 @@ def joins_empty_tensor(error: dict[str, Any]) -> bool:
     return error["op"] == "Concat" and any(0 in shape for shape in error["input_shapes"])
 
 
-def judge(b: Builder, symbolic: dict[str, Any], concrete: dict[str, Any], sizes: Sizes, results: Results | RefusedError) -> Iterator[Outcome]:
+def judge(
+    b: Builder, symbolic: dict[str, Any], concrete: dict[str, Any], sizes: Sizes, results: Results | RefusedError
+) -> Iterator[Outcome]:
     broken = first_broken(symbolic, sizes)
     if isinstance(results, RefusedError):
-        for mode, foreseen, report in (("formulas", broken is not None, symbolic), ("numbers", "error" in concrete, concrete)):
+        for mode, foreseen, report in (
+            ("formulas", broken is not None, symbolic),
+            ("numbers", "error" in concrete, concrete),
+        ):
             if foreseen:
                 yield "refusal foreseen", ""
             elif is_beyond_formulas(b, report, results):
@@ -147,7 +156,11 @@ def try_graph(binary: Path, b: Builder, model: Path) -> Iterator[Outcome]:
     for attempt in range(SIZES_PER_GRAPH):
         sizes = dict(b.sizes)
         for symbol in b.random.sample(SYMBOLS, b.random.randint(1, 3) if attempt else 0):
-            sizes[symbol] = b.random.randint(1, 4) if symbol == "n" else b.random.choice([1, 2, 3, 5, 7, 8, 9, 10, 12, 17, 30, 31, 33])
+            sizes[symbol] = (
+                b.random.randint(1, 4)
+                if symbol == "n"
+                else b.random.choice([1, 2, 3, 5, 7, 8, 9, 10, 12, 17, 30, 31, 33])
+            )
         results: Results | RefusedError
         try:
             results = b.run(session, sizes)
@@ -196,7 +209,9 @@ def main() -> int:
     seeds = range(args.first, args.first + args.graphs)
     totals: Counter[str] = Counter()
     with ProcessPoolExecutor(args.jobs) as pool:
-        for seed, outcomes in zip(seeds, pool.map(partial(try_seed_in_child, args.binary, args.keep), seeds, chunksize=10), strict=True):
+        for seed, outcomes in zip(
+            seeds, pool.map(partial(try_seed_in_child, args.binary, args.keep), seeds, chunksize=10), strict=True
+        ):
             totals.update(kind for kind, _ in outcomes)
             if fault := next((outcome for outcome in outcomes if outcome[0] in FAULTS), None):
                 print(f"seed {seed}: {fault[0]} {fault[1]}".replace("\n", " "), flush=True)

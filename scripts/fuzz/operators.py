@@ -64,7 +64,9 @@ def computed(b: Builder, depth: int = 2) -> str:
     if kind < 0.8:
         return b.node(b.random.choice(["Neg", "Abs"]), value)
     if kind < 0.88:
-        return b.node("Where", b.node(b.random.choice(["Less", "Equal", "Greater"]), value, number), value, computed(b, 0))
+        return b.node(
+            "Where", b.node(b.random.choice(["Less", "Equal", "Greater"]), value, number), value, computed(b, 0)
+        )
     return float_chain(b, value)
 
 
@@ -134,13 +136,22 @@ def reshape(b: Builder, x: Tensor) -> str:
 def slice_(b: Builder, x: Tensor) -> str:
     limits = [0, 1, 2, 3, 5, 10, -1, -2, -4, -9, INT64_MAX, -INT64_MAX, 2**31 - 1]
     step = b.constant([b.random.choice([1, 1, 1, 2, 3, -1, -2])])
-    return b.node("Slice", x.name, number_or_computed(b, limits), number_or_computed(b, limits), b.constant([any_axis(b, x)]), step)
+    return b.node(
+        "Slice",
+        x.name,
+        number_or_computed(b, limits),
+        number_or_computed(b, limits),
+        b.constant([any_axis(b, x)]),
+        step,
+    )
 
 
 @recipe
 def pad(b: Builder, x: Tensor) -> str:
     axis = any_axis(b, x) % x.rank
-    pads = [number_or_computed(b, [0, 1, 2, 3, -1, -2]) if i == axis else b.constant([0]) for i in list(range(x.rank)) * 2]
+    pads = [
+        number_or_computed(b, [0, 1, 2, 3, -1, -2]) if i == axis else b.constant([0]) for i in list(range(x.rank)) * 2
+    ]
     return b.node("Pad", x.name, joined(b, pads), mode=b.random.choice(["constant", "constant", "reflect", "edge"]))
 
 
@@ -149,7 +160,9 @@ def pad_to_multiple(b: Builder, x: Tensor) -> str:
     """As PyTorch exports it: the pads are pairs from the last axis, reordered by Reshape, Slice and Transpose."""
     size = b.constant([b.random.choice([2, 3, 4, 8])])
     missing = b.node("Mod", b.node("Sub", size, b.node("Mod", dim(b, x, any_axis(b, x)), size)), size)
-    pairs = b.node("Reshape", joined(b, [b.constant([0]), missing, b.constant([0] * (2 * x.rank - 2))]), b.constant([-1, 2]))
+    pairs = b.node(
+        "Reshape", joined(b, [b.constant([0]), missing, b.constant([0] * (2 * x.rank - 2))]), b.constant([-1, 2])
+    )
     flipped = b.node("Slice", pairs, b.constant([-1]), b.constant([-INT64_MAX]), b.constant([0]), b.constant([-1]))
     return b.node("Pad", x.name, b.node("Reshape", b.node("Transpose", flipped), b.constant([-1])))
 
@@ -232,12 +245,18 @@ def matmul(b: Builder, x: Tensor) -> str:
     needs(x.rank >= 2)
     if b.random.random() < 0.3:
         return b.node("MatMul", x.name, b.constant(np.ones([x.shape[-1], 3]), np.float32))
-    return b.node("MatMul", x.name, b.node("Transpose", partner(b, x), perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
+    return b.node(
+        "MatMul", x.name, b.node("Transpose", partner(b, x), perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
+    )
 
 
 @recipe
 def gather_range(b: Builder, x: Tensor) -> str:
-    limits = [scalar(b, number_or_computed(b, [0, 0, 1, -2])), scalar(b, computed(b)), b.constant(b.random.choice([1, 1, 2, 3, -1]))]
+    limits = [
+        scalar(b, number_or_computed(b, [0, 0, 1, -2])),
+        scalar(b, computed(b)),
+        b.constant(b.random.choice([1, 1, 2, 3, -1])),
+    ]
     return b.node("Gather", x.name, b.node("Range", *limits), axis=any_axis(b, x))
 
 

@@ -30,11 +30,8 @@ bool is_folded(const Step& step) {
 Readers readers_of(const Run& main) {
   Readers readers;
   for (const Step* step : main.steps) {
-    for (const auto* tensors : {&step->inputs, &step->captures}) {
-      for (const Tensor* tensor : *tensors) {
-        if (tensor != nullptr && !is_folded(*step)) readers[tensor].push_back(step);
-      }
-    }
+    if (is_folded(*step)) continue;
+    for (const Tensor* tensor : step->reads()) readers[tensor].push_back(step);
   }
   for (const Tensor* output : main.outputs) readers[output].push_back(nullptr);
   return readers;

@@ -1,0 +1,54 @@
+// Small models for tests, written in ONNX's text form with a shorthand for constants:
+//
+//   {1,-1}  {0.5,2.0}    a list of int64 or float; MAX is the largest int64
+//   $3  $0.5             a scalar
+//   W[8,3]  Wuint8[8,3]  weights whose contents are absent
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "lib/infer/analyze.hpp"
+
+namespace onnxscope {
+
+/// A graph with these inputs and nodes, and the output `y`. `rest` follows it, for functions.
+std::string model_text(const std::string& inputs, const std::string& nodes, int opset = 21,
+                       const std::string& rest = "");
+
+struct Analyzed {
+  explicit Analyzed(const std::string& text, const ShapeOptions& options = {});
+  Analyzed(Model loaded, const ShapeOptions& options);
+
+  const Value& value(const std::string& tensor = "y") const;
+  /// "float[n, 3]"
+  std::string type(const std::string& tensor = "y") const;
+  /// Those that are required or assumed, joined by "; ".
+  std::string constraints() const;
+
+  std::unique_ptr<const Model> model;
+  Analysis analysis;
+};
+
+/// A folder that is removed with its contents.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  std::string path(const std::string& name) const { return (folder_ / name).string(); }
+  /// Returns the path.
+  std::string write(const std::string& name, const std::string& bytes) const;
+  std::string read(const std::string& name) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+/// A length-delimited protobuf field, for building what the text form cannot say.
+std::string wire_field(int number, const std::string& bytes);
+
+}  // namespace onnxscope
