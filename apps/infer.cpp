@@ -2,6 +2,7 @@
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
+#include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
 #include "lib/model/error.hpp"
@@ -10,13 +11,14 @@
 namespace onnxscope {
 namespace {
 
-void write_model(const Analysis& analysis, const std::string& output, Console& console) {
+void write_model(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
   const std::filesystem::path path = output;
   if (output == "-" || path.extension() == ".json" || path.extension() == ".onnxtxt") {
     throw InputError(fmt::format(
         "-o {}: infer writes a binary ONNX model there; to save the report, redirect standard output", output));
   }
-  for (const auto& copy : write_annotated(*analysis.model, annotations_of(analysis), path)) {
+  const Analysis analysis = analyze(model, inference_rules(), shapes, DeadBranches::Probe);
+  for (const auto& copy : write_annotated(model, annotations_of(analysis), path)) {
     console.note(fmt::format("copied the external data to {}", copy.string()));
   }
   console.note(fmt::format("wrote {}", output));
@@ -29,7 +31,7 @@ ExitCode run(const InferCommand& command, Console& console) {
   const Analysis& analysis = opened.analysis;
   const Summary summary = summarize(analysis);
   const Tensor* why = command.why.empty() ? nullptr : &find_tensor(analysis, command.why);
-  if (!command.output.empty() && !analysis.failure) write_model(analysis, command.output, console);
+  if (!command.output.empty() && !analysis.failure) write_model(*opened.model, command.shapes, command.output, console);
 
   if (command.json) {
     console.write(infer_json(analysis, summary, opened.advice, why));

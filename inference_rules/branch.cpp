@@ -16,17 +16,6 @@ void check_output_count(InferContext& n, const Run& run) {
   if (run.outputs.size() != n.output_count()) n.fail("each branch must have as many outputs as the node");
 }
 
-void take(InferContext& n, bool taken) {
-  Run run = n.run_body(branch_name(taken), {});
-  check_output_count(n, run);
-  for (size_t i = 0; i < n.output_count(); ++i) {
-    Value value = run.outputs[i]->value;
-    value.origin = std::max(value.origin, n.input(0).origin);
-    n.output(i) = std::move(value);
-  }
-  n.keep(std::move(run));
-}
-
 struct Attempt {
   std::optional<Run> run;  // nothing if the branch cannot run
   std::vector<Constraint> constraints;
@@ -42,6 +31,18 @@ Attempt attempt(InferContext& n, bool taken, const std::optional<Condition>& con
   } catch (const CannotRun&) {
     return {};
   }
+}
+
+void take(InferContext& n, bool taken) {
+  if (n.probes_dead_branches() && !attempt(n, !taken, std::nullopt).run) n.report_failing_branch();
+  Run run = n.run_body(branch_name(taken), {});
+  check_output_count(n, run);
+  for (size_t i = 0; i < n.output_count(); ++i) {
+    Value value = run.outputs[i]->value;
+    value.origin = std::max(value.origin, n.input(0).origin);
+    n.output(i) = std::move(value);
+  }
+  n.keep(std::move(run));
 }
 
 class Merger {

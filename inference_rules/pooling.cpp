@@ -20,6 +20,7 @@ void pool(InferContext& n) {
   const bool channels_last = n.node().flag("channels_last");
   Shape x = n.shape(0, 2 + std::ssize(window.axes));
   if (channels_last) x = to_channels_first(x);
+  for (const Dim& size : x.from(1)) n.require(size >= 1 || equal(x[0], 0), "only the batch may be empty");
   Shape out = x.before(2);
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];

@@ -1,4 +1,4 @@
-"""Checks that ONNX's checker and ONNX Runtime accept what `onnxscope infer -o` writes, wherever they accept the original."""
+"""Checks that ONNX's checker and ONNX Runtime accept what `infer -o` writes, wherever they accept the original."""
 
 import argparse
 import shutil

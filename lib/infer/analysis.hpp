@@ -51,6 +51,8 @@ struct Step {
   std::vector<const Tensor*> outputs;
   std::vector<const Tensor*> captures;
   std::vector<Run> bodies;
+  /// An If whose other branch is known to fail on these shapes.
+  bool has_failing_branch = false;
 
   bool is(std::string_view standard_op) const { return node->op == standard_op && node->domain.empty(); }
   const Tensor* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
@@ -78,6 +80,7 @@ struct InputSymbol {
 /// Refers to its model, which must outlive it.
 struct Analysis {
   const Model* model = nullptr;
+  bool probes_dead_branches = false;
   std::unique_ptr<Scope> scope = std::make_unique<Scope>();
   Run main;
   std::vector<InputSymbol> input_symbols;

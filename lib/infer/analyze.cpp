@@ -20,21 +20,12 @@ struct Pass {
   std::vector<const Node*> forks;
 };
 
-Pass run_pass(const Model& model, const InferRules& rules, const ShapeOptions& options, const BranchChoices& choices) {
-  Pass pass;
-  pass.analysis.model = &model;
-  Engine engine(pass.analysis, rules, options, choices);
-  engine.run();
-  pass.forks = engine.forks();
-  return pass;
-}
-
 /// PyTorch exports squeeze() as an If whose branches differ in rank. Usually only one of them lets the rest of the
 /// model run, which makes its condition a requirement. That shows only by trying.
-Analysis run_with_viable_branches(const Model& model, const InferRules& rules, const ShapeOptions& options) {
+Analysis run_with_viable_branches(const std::function<Pass(const BranchChoices&)>& run_pass) {
   BranchChoices choices;
   std::set<const Node*> tried;
-  Pass best = run_pass(model, rules, options, choices);
+  Pass best = run_pass(choices);
   while (!best.analysis.failure && tried.size() < kMostForksTried) {
     const auto next = std::ranges::find_if(best.forks, [&](const Node* fork) { return !tried.contains(fork); });
     if (next == best.forks.end()) break;
@@ -42,7 +33,7 @@ Analysis run_with_viable_branches(const Model& model, const InferRules& rules, c
     tried.insert(fork);
     const auto taking = [&](bool branch) {
       choices[fork] = branch;
-      return run_pass(model, rules, options, choices);
+      return run_pass(choices);
     };
     Pass with_then = taking(true);
     Pass with_else = taking(false);
@@ -77,8 +68,14 @@ void warn_of_newer_opsets(Analysis& analysis) {
 
 }  // namespace
 
-Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions& options) {
-  Analysis analysis = run_with_viable_branches(model, rules, options);
+Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions& options, DeadBranches dead_branches) {
+  Analysis analysis = run_with_viable_branches([&](const BranchChoices& choices) {
+    Pass pass{.analysis = {.model = &model, .probes_dead_branches = dead_branches == DeadBranches::Probe}};
+    Engine engine(pass.analysis, rules, options, choices);
+    engine.run();
+    pass.forks = engine.forks();
+    return pass;
+  });
   analysis.constraints = analysis.scope->essential_constraints();
   if (!analysis.failure) simplify_with_final_facts(analysis);
   warn_of_newer_opsets(analysis);

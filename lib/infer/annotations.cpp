@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <iterator>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "lib/symbolic/printer.hpp"
 
@@ -14,6 +17,24 @@ std::optional<PartialShape> shape_of(const Value& value) {
   if (!value.sequence) return partial(value.shape);
   // A sequence that grows keeps its annotation, so the shape of its items so far is no promise.
   return std::nullopt;
+}
+
+/// ONNX Runtime infers both branches of an If when it loads, and refuses the model if numbers in the annotations show
+/// that one of them fails, even the one that is not taken. These are the tensors that such numbers could come from.
+std::unordered_set<TensorId> feeding_failing_branches(const Analysis& analysis) {
+  std::vector<const Tensor*> pending;
+  for_each_step(analysis.main, [&](const Step& step) {
+    if (step.has_failing_branch) pending.insert(pending.end(), step.captures.begin(), step.captures.end());
+  });
+  std::unordered_set<TensorId> feeding;
+  while (!pending.empty()) {
+    const Tensor* tensor = pending.back();
+    pending.pop_back();
+    if (tensor == nullptr || tensor->producer == nullptr || !feeding.insert(tensor->id).second) continue;
+    std::ranges::copy(tensor->producer->reads(), std::back_inserter(pending));
+    for (const Run& body : tensor->producer->bodies) std::ranges::copy(body.outputs, std::back_inserter(pending));
+  }
+  return feeding;
 }
 
 bool contradicts(const DeclaredType& declared, const Value& value) {
@@ -65,6 +86,7 @@ Annotations annotations_of(const Analysis& analysis) {
     if (!is_new) entry->second.second = common(entry->second.second, shape_of(tensor.value));
   });
 
+  const std::unordered_set<TensorId> named_only = feeding_failing_branches(analysis);
   Annotations annotations;
   for (const auto& [id, entry] : known) {
     const auto& [value, shape] = entry;
@@ -75,8 +97,9 @@ Annotations annotations_of(const Analysis& analysis) {
     type.shape.emplace();
     for (const std::optional<Dim>& dim : *shape) {
       DeclaredDim& declared = type.shape->emplace_back();
-      if (dim)
-        declared = dim->is_constant() ? DeclaredDim{.size = dim->offset()} : DeclaredDim{.name = to_string(*dim)};
+      if (!dim) continue;
+      const bool as_number = dim->is_constant() && !named_only.contains(id);
+      declared = as_number ? DeclaredDim{.size = dim->offset()} : DeclaredDim{.name = to_string(*dim)};
     }
   }
   return annotations;

@@ -20,6 +20,7 @@ struct MergedTensor {
 /// Inputs and node outputs in execution order, one entry for each path.
 std::vector<MergedTensor> merged_tensors(const Analysis& analysis);
 
+/// From an analysis that probed dead branches.
 Annotations annotations_of(const Analysis& analysis);
 
 /// One sentence on the annotations that inference contradicts, if there are any.

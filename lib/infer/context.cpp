@@ -251,6 +251,10 @@ std::optional<bool> InferContext::only_viable_branch() const {
   return engine_.chosen_branch(step_);
 }
 
+bool InferContext::probes_dead_branches() const {
+  return engine_.probes_dead_branches();
+}
+
 void InferContext::report_fork() {
   engine_.report_fork(step_);
 }

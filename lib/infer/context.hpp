@@ -123,6 +123,8 @@ class InferContext {
   std::optional<bool> only_viable_branch() const;
   /// Asks the engine to find that out.
   void report_fork();
+  bool probes_dead_branches() const;
+  void report_failing_branch() { step_.has_failing_branch = true; }
 
  private:
   bool record_requirement(const Condition& condition, std::string_view what);

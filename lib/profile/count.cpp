@@ -56,7 +56,9 @@ std::string product_text(Wide coefficient, const std::vector<Dim>& factors) {
 
 }  // namespace
 
-Count::Count(const Dim& dim) {
+Count::Count(const Dim& given) {
+  // Inputs keep their own symbols, even those that a constraint has replaced everywhere else.
+  const Dim dim = simplify(given);
   if (dim.is_constant()) {
     add({.coefficient = dim.offset()});
     return;
@@ -86,7 +88,9 @@ Count::Count(const Shape& shape) {
       product.coefficient = wide_mul(product.coefficient, dim.offset());
       continue;
     }
-    const Product part = Count(dim).terms_.front();
+    const Count factor(dim);
+    if (factor.is_zero()) return;
+    const Product& part = factor.terms_.front();
     product.coefficient = wide_mul(product.coefficient, part.coefficient);
     product.factors.insert(product.factors.end(), part.factors.begin(), part.factors.end());
   }

@@ -17,7 +17,7 @@ class Count {
   Count() = default;
   template <std::integral Integer>
   Count(Integer number) : Count(Dim(number)) {}
-  Count(const Dim& dim);
+  Count(const Dim& given);
   static Count of(Wide number);
   /// The number of elements.
   explicit Count(const Shape& shape);

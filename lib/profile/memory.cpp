@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "lib/profile/cost_rule.hpp"
 
@@ -55,43 +56,17 @@ class TimelineBuilder {
   std::unordered_map<const Tensor*, size_t> positions_;
 };
 
-}  // namespace
-
-Timeline Timeline::with(const Bindings& bindings) const {
-  Timeline bound = *this;
-  for (Lifetime& lifetime : bound.lifetimes) lifetime.bytes = lifetime.bytes.with(bindings);
-  return bound;
-}
-
-std::optional<Timeline> Timeline::at_limit() const {
-  if (!unsized.empty()) return std::nullopt;
-  Timeline largest = *this;
-  for (Lifetime& lifetime : largest.lifetimes) {
-    const auto limit = lifetime.bytes.limit();
-    if (!limit) return std::nullopt;
-    lifetime.bytes = Count::of(*limit);
+/// Nothing if `size_of` gives nothing for a tensor.
+std::optional<Timeline> resized(Timeline timeline, const std::function<std::optional<Count>(const Count&)>& size_of) {
+  for (Lifetime& lifetime : timeline.lifetimes) {
+    auto bytes = size_of(lifetime.bytes);
+    if (!bytes) return std::nullopt;
+    lifetime.bytes = std::move(*bytes);
   }
-  return largest;
+  return timeline;
 }
 
-void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end) const {
-  std::vector<std::vector<size_t>> endings(steps.size() + 1);
-  size_t next = 0;
-  for (size_t now = 0; now < std::max<size_t>(steps.size(), 1); ++now) {
-    for (; next < lifetimes.size() && lifetimes[next].first <= now; ++next) {
-      begin(next);
-      endings[lifetimes[next].last].push_back(next);
-    }
-    during(now);
-    for (const size_t ending : endings[now]) end(ending);
-  }
-}
-
-Timeline timeline_of(const Analysis& analysis) {
-  return TimelineBuilder().build(analysis.main);
-}
-
-Peak find_peak(const Timeline& timeline) {
+Peak highest_point(const Timeline& timeline) {
   const auto& lifetimes = timeline.lifetimes;
   std::vector<double> weights;
   weights.reserve(lifetimes.size());
@@ -123,6 +98,51 @@ Peak find_peak(const Timeline& timeline) {
   };
   timeline.replay(begin, [&](size_t /*now*/) { peak.exact = peak.exact && peak.bytes.covers(live); }, end);
   return peak;
+}
+
+}  // namespace
+
+Timeline Timeline::with(const Bindings& bindings) const {
+  return resized(*this, [&](const Count& bytes) { return bytes.with(bindings); }).value_or(*this);
+}
+
+std::optional<Timeline> Timeline::at_limit() const {
+  if (!unsized.empty()) return std::nullopt;
+  return resized(*this, [](const Count& bytes) {
+    const auto limit = bytes.limit();
+    return limit ? std::optional(Count::of(*limit)) : std::nullopt;
+  });
+}
+
+void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end) const {
+  std::vector<std::vector<size_t>> endings(steps.size() + 1);
+  size_t next = 0;
+  for (size_t now = 0; now < std::max<size_t>(steps.size(), 1); ++now) {
+    for (; next < lifetimes.size() && lifetimes[next].first <= now; ++next) {
+      begin(next);
+      endings[lifetimes[next].last].push_back(next);
+    }
+    during(now);
+    for (const size_t ending : endings[now]) end(ending);
+  }
+}
+
+Timeline timeline_of(const Analysis& analysis) {
+  return TimelineBuilder().build(analysis.main);
+}
+
+Peak find_peak(const Timeline& timeline) {
+  const auto depends_on_data = [](const Lifetime& lifetime) { return lifetime.bytes.depends_on(SymbolKind::Data); };
+  if (std::ranges::none_of(timeline.lifetimes, depends_on_data)) return highest_point(timeline);
+
+  Peak least = highest_point(resized(timeline, &Count::smallest).value_or(Timeline()));
+  least.exact = false;
+  const auto largest = resized(timeline, &Count::largest);
+  Peak most = largest ? highest_point(*largest) : Peak{.exact = false};
+  if (!most.exact) return least;
+  most.at_most = std::exchange(most.bytes, least.bytes);
+  most.exact = most.at_most == most.bytes;
+  return most;
 }
 
 }  // namespace onnxscope

@@ -38,8 +38,10 @@ Timeline timeline_of(const Analysis& analysis);
 
 struct Peak {
   Count bytes;
-  /// If not, the true peak may be higher: a size is unknown, or another node peaks at other input sizes.
+  /// If not, the true peak may be higher: a size is unknown or depends on data, or another node peaks at other sizes.
   bool exact = true;
+  /// Where sizes depend on data: the peak with each at its largest, which is then what `step` and `live` describe.
+  std::optional<Count> at_most;
   const Step* step = nullptr;
   std::vector<Lifetime> live;  // largest first
 };

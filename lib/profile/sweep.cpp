@@ -20,6 +20,9 @@ const Symbol* free_symbol(const Analysis& analysis, const std::string& name) {
     names.push_back(input.symbol->name);
     if (input.symbol->name != name && input.original_name != name) continue;
     if (input.pinned) throw InputError(fmt::format("'{}' is already given as {}", name, *input.pinned));
+    if (const Dim value = simplify(input.symbol->atom->expr); value.as_symbol() != input.symbol) {
+      throw InputError(fmt::format("'{}' is always {}", name, value));
+    }
     return input.symbol;
   }
   if (name.empty()) throw InputError("expected NAME=SIZES, as in sequence=128,512");

@@ -81,6 +81,7 @@ Json memory_json(const Profile& profile) {
   const Peak& peak = profile.peak;
   Json memory = Json::object();
   add_figure(memory, "peak_bytes", {.count = peak.bytes, .complete = peak.exact});
+  if (peak.at_most && !peak.exact) memory["peak_bytes_at_most"] = to_json(*peak.at_most);
   memory["peak_node"] = peak.step != nullptr ? Json(path(*peak.step)) : Json();
   Json& tensors = memory["peak_tensors"] = Json::array();
   for (const Lifetime& live : peak.live)

@@ -193,8 +193,9 @@ std::string weights_text(const Profile& profile) {
 void add_memory_facts(std::vector<Fact>& facts, const Profile& profile) {
   const Peak& peak = profile.peak;
   if (peak.step != nullptr) {
-    const std::string size =
-        figure_text({.count = peak.bytes, .complete = peak.exact}, as_bytes, kLongestFormulaInSummary);
+    std::string size = figure_text({.count = peak.bytes, .complete = peak.exact}, as_bytes, kLongestFormulaInSummary);
+    if (peak.at_most && !peak.exact)
+      size += " and at most " + count_text(*peak.at_most, as_bytes, kLongestFormulaInSummary);
     const bool is_formula = !peak.bytes.smallest().number();
     facts.push_back(
         {.label = "activations",
@@ -280,7 +281,8 @@ std::vector<std::string> remarks_of(const ProfileReport& report) {
   for (const InputSymbol& input : report.profile->analysis->input_symbols) {
     const bool swept = !report.sweep.empty() &&
                        std::ranges::count(report.sweep.front().sizes, input.symbol, &Bindings::value_type::first) > 0;
-    if (!input.pinned && !swept) open.push_back(input.symbol->name + "=N");
+    const bool is_free = simplify(input.symbol->atom->expr).as_symbol() == input.symbol;
+    if (!input.pinned && !swept && is_free) open.push_back(input.symbol->name + "=N");
   }
   if (has_formulas(*report.profile) && !open.empty()) {
     remarks.push_back(

@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import signal
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from operators import RECIPES, DoesNotApplyError
 
 MOST_ELEMENTS = 20_000
 SIZES_PER_GRAPH = 6
+SECONDS_PER_SEED = 30
 FUNCTIONS = {"__builtins__": {}, "min": min, "max": max, "broadcast": lambda a, b: b if a == 1 else a}
 FAULTS = ("crash", "wrong shape", "wrong type", "wrong bound", "false constraint", "missed refusal", "false refusal")
 
@@ -172,6 +174,7 @@ def try_graph(binary: Path, b: Builder, model: Path) -> Iterator[Outcome]:
 
 
 def try_seed(binary: Path, keep: Path | None, seed: int) -> list[Outcome]:
+    signal.alarm(SECONDS_PER_SEED)
     b = grow(seed)
     if not b.nodes:
         return []
@@ -189,12 +192,12 @@ def try_seed(binary: Path, keep: Path | None, seed: int) -> list[Outcome]:
 
 
 def try_seed_in_child(binary: Path, keep: Path | None, seed: int) -> list[Outcome]:
-    """Some graphs, such as one that divides by zero, take ONNX Runtime's process down."""
+    """Some graphs, such as one that divides by zero, take ONNX Runtime's process down or never end."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
         try:
             return child.submit(try_seed, binary, keep, seed).result()
         except BrokenProcessPool:
-            return [("seed that crashed the runtime", "")]
+            return [("seed that crashed or hung the runtime", "")]
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Recipes that each add one shape-changing operator to a graph, with the shape arithmetic that exporters put around it."""
+"""Recipes that each add one shape-changing operator, with the shape arithmetic that exporters put around it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -304,10 +304,7 @@ def loop(b: Builder, x: Tensor) -> str:
     trips = scalar(b, number_or_computed(b, [1, 2, 3]))
     trip, goes_on, state = b.fresh_name(), b.fresh_name(), Tensor(b.fresh_name(), x.shape)
     start = len(b.nodes)
-    if b.random.random() < 0.7:
-        again = b.node("Identity", goes_on)
-    else:
-        again = b.node("Less", trip, scalar(b, computed(b)))
+    again = b.node("Identity", goes_on) if b.random.random() < 0.7 else b.node("Less", trip, scalar(b, computed(b)))
     grown = b.node("Concat", state.name, x.name, axis=any_axis(b, x)) if b.random.random() < 0.6 else slice_(b, state)
     types = {trip: TensorProto.INT64, goes_on: TensorProto.BOOL, state.name: TensorProto.FLOAT}
     body = b.take_body(start, types, [again, grown])

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/model/loader.hpp"
 #include "lib/model/text_format.hpp"
@@ -11,8 +12,8 @@ namespace onnxscope {
 namespace {
 
 void annotate(const std::string& from, const std::string& to, const ShapeOptions& options = {}) {
-  const Analyzed analyzed(load_model(from), options);
-  write_annotated(*analyzed.model, annotations_of(analyzed.analysis), to);
+  const Model model = load_model(from);
+  write_annotated(model, annotations_of(analyze(model, inference_rules(), options, DeadBranches::Probe)), to);
 }
 
 std::string with_weights_file() {
@@ -53,6 +54,16 @@ TEST_CASE("given sizes are written to the inputs, and bodies are annotated") {
   const std::vector<DeclaredDim> four = {{.size = 4}};
   CHECK(written.graph.inputs.front().type.shape == four);
   CHECK(written.graph.nodes.front().graph("then_branch").annotations.at(0).type.shape == four);
+}
+
+TEST_CASE("sizes that would make a runtime refuse the branch that is not taken are written as names") {
+  const Scratch scratch;
+  const std::string nodes = R"(r = Reshape(x, {-1,4}) s = Shape<start=1>(r) c = Equal(s, {1})
+      y = If(c) <then_branch=t () => (a) { a = Squeeze(r, {1}) }, else_branch=e () => (b) { b = Identity(r) }>)";
+  annotate(scratch.write("m.onnxtxt", model_text("float[8] x", nodes)), scratch.path("out.onnx"));
+  const Model written = load_model(scratch.path("out.onnx"));
+  CHECK(written.graph.annotations.front().type.shape == std::vector<DeclaredDim>{{.name = "2"}, {.name = "4"}});
+  CHECK(written.graph.outputs.front().type.shape == std::vector<DeclaredDim>{{.size = 2}, {.size = 4}});
 }
 
 TEST_CASE("external data follows the model to another folder, and overwrites nothing") {

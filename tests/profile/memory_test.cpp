@@ -56,6 +56,14 @@ TEST_CASE("a formula for the peak is exact only if one node peaks at every size"
   CHECK_FALSE(mixed.costs.peak.exact);
 }
 
+TEST_CASE("a peak that depends on data is a range") {
+  // With no row kept: x 160 and c 10. With all: k 160 and y 1600.
+  const Profiled kept("float[10,4] x, bool[10] c", "k = Compress<axis=0>(x, c) y = MatMul(k, W[4,40])");
+  CHECK(to_string(kept.costs.peak.bytes) == "170");
+  CHECK(to_string(*kept.costs.peak.at_most) == "1760");
+  CHECK(kept.costs.peak.step->node->name == "y");
+}
+
 TEST_CASE("a key/value cache is sized per token, with symbols or numbers") {
   // 2 heads of 8 float16.
   const std::string inputs = "float16[b,2,p,8] past_key, float16[b,2,s,8] k";

@@ -140,7 +140,7 @@ class Placer {
         kSubgraphLimit, certain ? Status::Fallback : Status::Uncertain,
         fmt::format(
             "the model has {} subgraphs; DLA supports only {} subgraphs per DLA core, and the rest run on the GPU",
-            count, most));
+            count, most == surely_most ? std::to_string(most) : "8 or 16"));
   }
 
   const Analysis& analysis_;

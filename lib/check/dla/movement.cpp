@@ -50,7 +50,7 @@ void shuffle(Layer& layer) {
   const std::string change = fmt::format("{} becomes {}", from, to);
   if (from.rank() != 4 || to.rank() != 4 || !platform.since(8, 5)) {
     layer.refuse(kShuffle, fmt::format("{}; (SHUFFLE): Unsupported on DLA{}", change,
-                                       platform.since(8, 5) ? "" : " before TensorRT 8.5"));
+                                       from.rank() != 4 || to.rank() != 4 ? "" : " before TensorRT 8.5"));
     return;
   }
   const bool moves_batch =
