@@ -28,6 +28,19 @@ std::string_view to_string(Verdict verdict) {
   return kNames.at(static_cast<size_t>(verdict));
 }
 
+Condition tightest(const Condition& a, const Condition& b) {
+  Condition both = a && b;
+  if (both.kind() != Condition::Kind::All) return both;
+  std::vector<Condition> parts = both.parts();
+  std::erase_if(parts, [&](const Condition& part) {
+    return std::ranges::any_of(both.parts(), [&](const Condition& other) {
+      const bool both_limits = part.kind() == Condition::Kind::NonNegative && other.kind() == part.kind();
+      return both_limits && other.expr().sum() == part.expr().sum() && other.expr().offset() < part.expr().offset();
+    });
+  });
+  return Condition::junction(Condition::Kind::All, std::move(parts));
+}
+
 size_t Placement::count(Status status) const {
   return std::ranges::count(nodes, status, &NodePlacement::status);
 }

@@ -33,7 +33,12 @@ struct Finding {
   Status status = Status::Fallback;
   const Step* step = nullptr;  // null for the whole graph
   std::string message;
+  /// For a finding that is uncertain only because sizes are open: those at which it does not apply.
+  std::optional<Condition> supported_while;
 };
+
+/// Both conditions, with only the tighter of two limits on one expression.
+Condition tightest(const Condition& a, const Condition& b);
 
 struct NodePlacement {
   const Step* step = nullptr;

@@ -12,7 +12,10 @@ std::string compile_text_model(std::string_view text) {
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
   }
-  const std::string terminated(text);
+  if (text.find('\0') != std::string_view::npos) throw InputError("is not valid ONNX text: it holds a NUL byte");
+  std::string terminated(text);
+  // A comment ends only at a line feed.
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(terminated, '\r', '\n');
   onnx::ModelProto proto;
   std::string problem;
   try {

@@ -223,12 +223,13 @@ Count operator*(const Count& a, const Count& b) {
 
 std::string to_string(const Count& count) {
   if (count.is_zero()) return "0";
-  // A factor that every term has goes in front, as long as each term keeps one of its own.
+  // A factor that every term has goes in front, unless that leaves a bare number in a short sum.
   std::vector<Count::Product> terms = count.terms_;
   std::vector<Dim> shared;
   for (const Dim& factor : count.terms_.front().factors) {
     const auto can_spare = [&](const Count::Product& term) {
-      return term.factors.size() > 1 && std::ranges::find(term.factors, factor) != term.factors.end();
+      const bool keeps_one = term.factors.size() > 1 || (shared.empty() && terms.size() > 2);
+      return keeps_one && std::ranges::find(term.factors, factor) != term.factors.end();
     };
     if (terms.size() == 1 || !std::ranges::all_of(terms, can_spare)) continue;
     for (Count::Product& term : terms) term.factors.erase(std::ranges::find(term.factors, factor));

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lib/report/check_report.hpp"
+#include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
@@ -17,7 +18,9 @@ std::vector<Group> by_cause(const Placement& placement) {
   std::vector<Group> groups;
   for (const Finding& finding : placement.findings) {
     const auto same = std::ranges::find_if(groups, [&](const Group& group) {
-      return group.front()->rule == finding.rule && group.front()->status == finding.status;
+      const Finding& first = *group.front();
+      return first.rule == finding.rule && first.status == finding.status &&
+             first.supported_while.has_value() == finding.supported_while.has_value();
     });
     (same == groups.end() ? groups.emplace_back() : *same).push_back(&finding);
   }
@@ -30,9 +33,30 @@ std::string consequence(const Placement& placement, const Group& group) {
   std::string subject = first.step == nullptr ? "the model" : counted(group.size(), "node");
   const bool one = group.size() == 1;
   if (first.status == Status::Rejected) return fmt::format("{} {} rejected", subject, one ? "is" : "are");
+  if (first.supported_while) return fmt::format("{} {} on the sizes", subject, one ? "depends" : "depend");
   if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");
   if (first.status != Status::Fallback) return subject;
   return fmt::format("{} {} back to the {}", subject, one ? "falls" : "fall", placement.fallback_device);
+}
+
+std::string nodes_text(const Group& group, const Style& style, bool all) {
+  std::string text;
+  const size_t shown = all || group.size() <= kNodesPerCause + 1 ? group.size() : kNodesPerCause;
+  for (const Finding* finding : std::span(group).first(shown)) {
+    if (finding->step != nullptr)
+      text += printable(fmt::format("  {} ({})", path(*finding->step), finding->step->node->op)) + '\n';
+    text += "    " + printable(finding->message) + '\n';
+  }
+  if (shown == group.size()) return text;
+  return text + "  " +
+         style.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", group.size() - shown)) + '\n';
+}
+
+/// One condition for all the nodes.
+std::string condition_text(const Group& group) {
+  Condition all;
+  for (const Finding* finding : group) all = tightest(all, finding->supported_while.value_or(true));
+  return fmt::format("    supported while {}\n", all);
 }
 
 std::string group_text(const Placement& placement, const Group& group, const Gate& gate, const Style& style, bool all) {
@@ -46,15 +70,7 @@ std::string group_text(const Placement& placement, const Group& group, const Gat
       fmt::format("{} [{}, evidence: {}]", consequence(placement, group), rule.id, to_string(rule.evidence));
   text += "  " + style.paint(Tone::Faint, facts) + '\n';
 
-  const size_t shown = all || group.size() <= kNodesPerCause + 1 ? group.size() : kNodesPerCause;
-  for (const Finding* finding : std::span(group).first(shown)) {
-    if (finding->step != nullptr)
-      text += printable(fmt::format("  {} ({})", path(*finding->step), finding->step->node->op)) + '\n';
-    text += "    " + printable(finding->message) + '\n';
-  }
-  if (shown < group.size())
-    text +=
-        "  " + style.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", group.size() - shown)) + '\n';
+  text += group.front()->supported_while && !all ? condition_text(group) : nodes_text(group, style, all);
   constexpr std::string_view kRemedy = "  remedy: ";
   return text + style.paint(Tone::Good, kRemedy) + wrapped(rule.remedy, kRemedy.size(), style.prose_width()) + "\n\n";
 }

@@ -154,11 +154,11 @@ TEST_CASE("a Flatten is folded only where the Gemm after it undoes it") {
 }
 
 TEST_CASE("dynamic sizes give conditions, and a range sends everything to the GPU") {
-  const std::string text = model_text("float[1,3,8,width] x", "y = Relu(x)");
+  const std::string text = model_text("float[1,3,height,width] x", "y = Relu(x)");
   const Analyzed open(text);
   const Placement conditional = check(open.analysis, "dla", {});
   CHECK(conditional.findings.front().rule->id == "dla/dynamic-shape");
-  CHECK(conditional.findings.back().message == "supported while width <= 8192");
+  CHECK(conditional.findings.back().message == "supported while height <= 8192 and width <= 8192");
   CHECK(Gate().passes(conditional));
   CHECK_FALSE(Gate{.strict = true}.passes(conditional));
 

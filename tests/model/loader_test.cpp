@@ -34,6 +34,7 @@ TEST_CASE("a file that is no model is named for what it is") {
       {whole.substr(0, 20), "truncated"},
       {"\x08\x02\x10\x01", "holds no graph"},
       {"<ir_version: 10> g (", "not valid ONNX text"},
+      {"<ir_version: 10>\0"s, "NUL byte"},
   };
   for (const auto& file : files) CHECK_THROWS_WITH(parse_model(file.first), Contains(file.second));
   const Scratch scratch;
@@ -63,6 +64,9 @@ TEST_CASE("text with a byte order mark, CRLF and a comment reads the same") {
       "\xEF\xBB\xBF# note\r\n<ir_version: 10, opset_import: [\"\": 21]>\r\ng (float[n] x) => (y) {\r\n y = "
       "Relu(x)\r\n}\r\n";
   CHECK(Analyzed(text).type() == "float[n]");
+  std::string old_mac = text;
+  std::erase(old_mac, '\n');
+  CHECK(Analyzed(old_mac).type() == "float[n]");
 }
 
 TEST_CASE("an initializer that is also listed as an input is a constant") {

@@ -56,7 +56,7 @@ void check_buffer(Layer& layer, const Dim& channels, const Dim& width, const Win
   } else if (banks == kBufferBanks) {
     layer.doubt(kConvolutionBuffer, need + "; such a layer is documented to fit, but one was seen to fail");
   } else {
-    layer.require(kConvolutionBuffer, banks <= kBufferBanks, need);
+    layer.require(kConvolutionBuffer, banks < kBufferBanks, need);
   }
 }
 

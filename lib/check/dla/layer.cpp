@@ -81,8 +81,15 @@ void Layer::report(const Rule& rule, Status status, std::string message) {
 bool Layer::require(const Rule& rule, const Condition& condition, std::string_view message) {
   const Condition rest = reduce(condition);
   if (rest.is_false()) refuse(rule, std::string(message));
-  if (!rest.is_false() && !rest.is_true()) doubt(rule, fmt::format("supported while {}", rest));
-  return rest.is_true();
+  if (rest.is_true() || status() >= Status::Fallback) return rest.is_true();
+  auto earlier =
+      std::ranges::find_if(findings_, [&](const Finding& f) { return f.rule == &rule && f.supported_while; });
+  if (earlier == findings_.end())
+    earlier = findings_.insert(earlier, {.rule = &rule, .status = Status::Uncertain, .step = &step_});
+  const Condition both = tightest(earlier->supported_while.value_or(true), rest);
+  earlier->supported_while = both;
+  earlier->message = fmt::format("supported while {}", both);
+  return false;
 }
 
 bool Layer::require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high) {
