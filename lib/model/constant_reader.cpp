@@ -17,6 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A few bytes of sparse tensor can stand for terabytes.
+constexpr size_t kLargestDensified = size_t{256} << 20U;
+
 size_t byte_size(const Constant& constant) {
   return (constant.count * bit_width(constant.dtype) + 7) / 8;
 }
@@ -142,6 +145,7 @@ std::optional<Payload> ConstantReader::read_sparse(const Constant& constant) {
   const auto indices = read(*constant.sparse_indices);
   const auto width = static_cast<size_t>(bit_width(constant.dtype) / 8);
   const int64_t count = constant.sparse_values->count;
+  if (byte_size(constant) > kLargestDensified) return std::nullopt;
   if (width == 0 || width > sizeof(uint64_t) || !values || (!indices && count > 0)) return std::nullopt;
 
   // An index is a position in the flattened tensor, or one coordinate per axis.

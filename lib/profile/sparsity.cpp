@@ -60,7 +60,7 @@ class Inspector {
     if (!is_new) return entry->second;
     const auto payload = view.constant->dtype == DataType::Complex128 ? std::nullopt : reader_.read(*view.constant);
     const auto zero = zero_code(view);
-    if (!payload) skip(view, "their contents are absent");
+    if (!payload) skip(view, "their contents are absent or cannot be read");
     if (payload && !zero) skip(view, "their zero points differ by channel or are not stored");
     if (payload && zero) entry->second = count(*payload, view, *zero);
     return entry->second;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 namespace onnxscope {
 namespace {
@@ -13,12 +14,25 @@ struct Trail {
   std::optional<int64_t> packed_weights;
 };
 
+/// Weights can reach a loop's body as its inputs: carried along unchanged, or stacked and scanned.
+bool hands_weights_to_body(const Step& step, size_t input) {
+  if (step.bodies.empty() || (!step.is("Loop") && !step.is("Scan"))) return false;
+  const size_t from_end = step.inputs.size() - input;
+  if (step.is("Scan") && std::cmp_less_equal(from_end, step.node->integer("num_scan_inputs"))) return true;
+  const Run& body = step.bodies.front();
+  if (from_end > body.inputs.size()) return false;
+  return std::ranges::any_of(body.outputs, [&](const Tensor* output) {
+    while (output->producer != nullptr && output->producer->is("Identity")) output = output->producer->input(0);
+    return output == body.inputs[body.inputs.size() - from_end];
+  });
+}
+
 void follow_inputs(std::vector<Trail>& trails, const Step& step, const CostRules& rules, const Trail& so_far) {
   const CostRule* rule = rules.find(*step.node);
   for (size_t i = step.inputs.size(); i-- > 0;) {
     const Tensor* input = step.inputs[i];
     if (input == nullptr || input->value.origin != Origin::Constants) continue;
-    if (rule != nullptr && !rule->values.contains(i)) continue;
+    if (rule != nullptr && !rule->values.contains(i) && !hands_weights_to_body(step, i)) continue;
     Trail& trail =
         trails.emplace_back(input, so_far.quantized || (rule != nullptr && rule->quantized), so_far.packed_weights);
     if (rule != nullptr && rule->packed_weights != nullptr)

@@ -83,9 +83,12 @@ Json tensors_json(const Analysis& analysis) {
 
 Json output_limits_json(const Analysis& analysis) {
   Json limits = Json::object();
+  std::unordered_set<const Tensor*> listed;
   for (const Tensor* output : analysis.main.outputs) {
+    if (!listed.insert(output).second) continue;
     const auto [shape, elements] = size_limit(output->value);
-    limits[analysis.path(*output)] = {{"shape", to_json(shape)}, {"elements", elements ? to_json(*elements) : Json()}};
+    append(limits, analysis.path(*output),
+           {{"shape", to_json(shape)}, {"elements", elements ? to_json(*elements) : Json()}});
   }
   return limits;
 }

@@ -100,7 +100,9 @@ std::vector<Field> fields_for(const ProfileReport& report) {
       std::ranges::all_of(report.rows, [&](const Row& row) { return row.costs.macs_share(total).has_value(); });
   const bool timed = total.seconds.has_value();
   const bool sparse = total.effective_macs.has_value();
-  const auto right = [](const char* title) { return Column{.title = title, .numeric = true}; };
+  const auto right = [](const char* title, int drop_order = 0) {
+    return Column{.title = title, .numeric = true, .drop_order = drop_order};
+  };
   const auto figure = [](Figure Costs::* member, NumberFormat format) {
     return [=](const Row& row) { return unless_zero(row.costs.*member, format); };
   };
@@ -114,17 +116,17 @@ std::vector<Field> fields_for(const ProfileReport& report) {
       {true, {"MACs", numbers}, figure(&Costs::macs, with_separators)},
       {shares, right("%"), [&](const Row& row) { return share_text(row.costs.macs_share(total)); }},
       {true, right("params"), params_cell},
-      {total.params > 0, right("%"), [&](const Row& row) { return share_text(row.costs.params_share(total)); }},
-      {numbers, right("other ops"), figure(&Costs::other_ops, with_si_prefix)},
-      {numbers, right("read"), figure(&Costs::bytes_read, as_bytes)},
-      {numbers, right("written"), figure(&Costs::bytes_written, as_bytes)},
-      {timed, right("ops/byte"), intensity_cell},
+      {total.params > 0, right("%", 3), [&](const Row& row) { return share_text(row.costs.params_share(total)); }},
+      {numbers, right("other ops", 4), figure(&Costs::other_ops, with_si_prefix)},
+      {numbers, right("read", 2), figure(&Costs::bytes_read, as_bytes)},
+      {numbers, right("written", 1), figure(&Costs::bytes_written, as_bytes)},
+      {timed, right("ops/byte", 6), intensity_cell},
       {timed, right("time >="), time_cell},
       {timed, {"bound by"}, [](const Row& row) { return std::string(bound_by(row.costs)); }},
       {sparse, right("zeros"), zeros_cell},
       {sparse && by_node, {"2:4"}, pattern_cell},
       {sparse, {"effective MACs", numbers}, effective_macs},
-      {numbers && by_node, {"output"}, output_cell},
+      {numbers && by_node, {.title = "output", .drop_order = 5}, output_cell},
   };
   std::erase_if(fields, [](const Field& field) { return !field.shown; });
   return fields;

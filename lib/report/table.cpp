@@ -1,8 +1,7 @@
 #include "lib/report/table.hpp"
 
 #include <algorithm>
-#include <numeric>
-
+#include <ranges>
 namespace onnxscope {
 namespace {
 
@@ -49,12 +48,23 @@ std::vector<size_t> Table::widths(const std::vector<Line>& lines, size_t room) c
       result[i] = std::max(result[i], std::min(display_width(line.cells[i]), kWidestColumn));
     }
   }
-  size_t total = std::accumulate(result.begin(), result.end(), kGutter * (result.size() - 1));
-  for (size_t i = 0; room > 0 && total > room && i < result.size(); ++i) {
-    if (!columns_[i].shrinks || result[i] <= kNarrowestShrunkColumn) continue;
-    const size_t cut = std::min(total - room, result[i] - kNarrowestShrunkColumn);
-    result[i] -= cut;
-    total -= cut;
+  if (room == 0) return result;
+  // The total with every column that shrinks at its narrowest.
+  const auto least_total = [&] {
+    size_t total = 0;
+    for (size_t i = 0; i < result.size(); ++i) {
+      const size_t width = columns_[i].shrinks ? std::min(result[i], kNarrowestShrunkColumn) : result[i];
+      total += width > 0 ? width + kGutter : 0;
+    }
+    return total - std::min(total, kGutter);
+  };
+  for (int order = 1; order <= std::ssize(columns_) && least_total() > room; ++order) {
+    const auto dropped = std::ranges::find(columns_, order, &Column::drop_order);
+    if (dropped != columns_.end()) result[dropped - columns_.begin()] = 0;
+  }
+  const size_t spare = room - std::min(room, least_total());
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (columns_[i].shrinks) result[i] = std::min(result[i], kNarrowestShrunkColumn + spare);
   }
   return result;
 }
@@ -76,6 +86,11 @@ std::string Table::to_text(const Style& style, size_t indent) const {
     }
     row.erase(row.find_last_not_of(' ') + 1);
     text += std::string(indent, ' ') + style.paint(line.tone, row) + '\n';
+  }
+  const auto is_dropped = [&](size_t i) { return columns_[i].drop_order > 0 && width[i] == 0; };
+  if (std::ranges::any_of(std::views::iota(size_t{0}, width.size()), is_dropped)) {
+    text +=
+        std::string(indent, ' ') + style.paint(Tone::Faint, "A wider terminal, or a pipe, gets more columns.") + '\n';
   }
   return text;
 }

@@ -13,6 +13,8 @@ struct Column {
   bool numeric = false;
   /// May be cut short when a terminal is too narrow.
   bool shrinks = false;
+  /// If that is not enough, columns with a number here are left out, the lowest first.
+  int drop_order = 0;
 };
 
 class Table {

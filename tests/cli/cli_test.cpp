@@ -173,6 +173,14 @@ TEST_CASE("colour is for terminals, and never for files") {
   CHECK(scratch.read("report").find('\x1b') == std::string::npos);
 }
 
+TEST_CASE("a table gives way to a narrow terminal") {
+  const Outcome narrow = onnxscope({"profile", kResnet, kImage}, {.width = 90});
+  std::istringstream lines(narrow.out);
+  for (std::string line; std::getline(lines, line);) CHECK(line.size() <= 90);
+  CHECK(narrow.prints("118,013,952"));
+  CHECK(narrow.prints("A wider terminal"));
+}
+
 TEST_CASE("a report never overwrites its model") {
   const Scratch scratch;
   const std::string text = model_text("float[1] x", "y = Relu(x)");

@@ -111,7 +111,7 @@ TEST_CASE("sparsity counts zeros along the summed axis") {
   CHECK(measured("q = Constant<value=uint8[4,1] {9, 9, 9, 0}>() z = Constant<value=uint8 {9}>() w = "
                  "DequantizeLinear(q, $0.5, z) y = MatMul(x, w)") == "0.75 3 true");
   CHECK(measured("y = MatMul(x, W[4,2])") ==
-        "-1 24 falsesparsity leaves out 1 of the weight tensors: their contents are absent");
+        "-1 24 falsesparsity leaves out 1 of the weight tensors: their contents are absent or cannot be read");
 }
 
 }  // namespace onnxscope

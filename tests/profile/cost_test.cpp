@@ -105,6 +105,27 @@ TEST_CASE("bodies count once for each trip, and an If as its dearer branch") {
   CHECK(Profiled("float[n,4] x, bool c", either, {.values = {"c=true"}}).macs() == "8*n");
 }
 
+TEST_CASE("weights that a loop carries or scans count, and its initial state does not") {
+  const std::string carried = R"(y, u = Loop($5, "", W[1,4], W[4,4]) <body=b (int64 i, bool c, h, w) => (d, g, v) {
+      d = Identity(c) m = MatMul(h, w) g = Add(m, x) v = Identity(w) }>)";
+  CHECK(Profiled("float[1,4] x", carried).params() == 16);
+  CHECK(Profiled("float[1,4] x", carried).macs() == "80");
+
+  const std::string stacked = "y = Scan(x, W[3,4,4]) <num_scan_inputs=1, body=b (h, w) => (g) { g = MatMul(h, w) }>";
+  CHECK(Profiled("float[1,4] x", stacked).params() == 48);
+  CHECK(Profiled("float[1,4] x", stacked).macs() == "48");
+}
+
+TEST_CASE("a function counts through its body") {
+  const std::string linear = R"(<domain: "local", opset_import: ["": 21]> Linear (a, w) => (b) { b = MatMul(a, w) })";
+  const Analyzed model(
+      model_text("float[n,4] x", "h = local.Linear(x, W[4,8]) y = local.Linear(h, W[8,2])", 21, linear));
+  const Profile result = profile(model.analysis, cost_rules());
+  CHECK(to_string(result.total.macs.count) == "48*n");
+  CHECK(result.nodes[1].name == "h/Linear/b");
+  CHECK(result.nodes[1].costs.params == 32);
+}
+
 TEST_CASE("what cannot be counted is listed, and makes the total a lower bound") {
   const Profiled result("float[2,4] x", "a = MatMul(x, W[4,4]) w = local.Warp(a) y = MatMul(w, W[4,4])");
   CHECK(result.macs() == "at least 32");
