@@ -53,6 +53,13 @@ void cancel_shared_factors(std::vector<Dim>& a, std::vector<Dim>& b) {
   });
 }
 
+/// Whether a 0 at this entry, which would copy the input's dim, could never give the right number of elements.
+bool zero_cannot_fit(const Shape& x, const Shape& entries, int64_t axis) {
+  const auto is_size = [](const Dim& entry) { return surely(entry >= 1); };
+  if (!std::ranges::all_of(entries.without(axis), is_size)) return false;
+  return implies(equal(entries[axis], 0), unequal(entries.with(axis, x[axis]).numel(), x.numel()));
+}
+
 /// The size that an entry of Reshape's shape asks for, which is not the entry itself where that is 0 or -1.
 Dim requested_size(InferContext& n, const std::vector<Dim>& entries, int64_t axis) {
   const Dim& entry = entries[axis];
@@ -69,13 +76,7 @@ Dim requested_size(InferContext& n, const std::vector<Dim>& entries, int64_t axi
   if (surely(equal(entry, 0))) return zero_copies ? (*x)[axis] : entry;
   if (surely(entry >= 0) && (axis >= x->rank() || implies(equal(entry, 0), equal((*x)[axis], 0)))) return entry;
 
-  // With an empty input, a 0 that copies a dim leaves the elements nowhere to go.
-  Dim others = 1;
-  for (int64_t i = 0; i < std::ssize(entries); ++i) others *= i == axis ? 1 : entries[i];
-  const bool all_others_are_sizes =
-      std::ranges::all_of(entries, [&](const Dim& e) { return &e == &entry || surely(e >= 1); });
-  if (all_others_are_sizes && surely(entry >= 0) &&
-      implies(equal(entry, 0), unequal(others * (*x)[axis], x->numel()))) {
+  if (surely(entry >= 0) && zero_cannot_fit(*x, entries, axis)) {
     n.require(entry >= 1, "the new shape must hold as many elements as the old");
     return entry;
   }
@@ -99,7 +100,7 @@ void reshape(InferContext& n) {
   const auto given = n.integers("shape", 1);
   const std::vector<Dim> entries = given ? *given : n.integers(1);
   if (std::ssize(entries) > kHighestRank) n.fail("the new shape has too many dims");
-  if (!n.input(0).shape && !n.input(0).cause) n.shape(0);
+  if (!n.input(0).shape && !n.input(0).cause) n.fail("its input must be a tensor");
   Shape target = entries;
   std::optional<int64_t> free_axis;
   for (int64_t i = 0; i < target.rank(); ++i) {

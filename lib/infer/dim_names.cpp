@@ -26,6 +26,15 @@ Dim DimNames::fresh_symbol(const std::string& stem) {
   return dim;
 }
 
+Dim DimNames::opaque(const std::string& name, const Cause& cause) {
+  if (const auto found = opaque_by_name_.find(name); found != opaque_by_name_.end()) return found->second;
+  const bool shared = !is_placeholder(name);
+  const Dim dim = scope().declare(
+      {.name = shared ? name : "unknown", .kind = SymbolKind::Opaque, .min = 0, .node = cause.node, .why = cause.why});
+  if (shared) opaque_by_name_.emplace(name, dim);
+  return dim;
+}
+
 std::optional<Dim> DimNames::find(const std::string& name) const {
   const auto lookup = [&](const std::string& word) -> Dim {
     if (const auto found = by_name_.find(word); found != by_name_.end()) return found->second;

@@ -17,10 +17,14 @@ class DimNames {
  public:
   explicit DimNames(Analysis& analysis) : analysis_(analysis) {}
 
+  Scope& scope() const { return *analysis_.scope; }
+
   /// The symbol of that name, new if need be.
   Dim symbol(const std::string& name);
   /// A symbol that no other dim shares.
   Dim fresh_symbol(const std::string& stem);
+  /// For a name that only annotations use. Dims of one name share it, unless the name is a placeholder.
+  Dim opaque(const std::string& name, const Cause& cause);
   /// A symbol by its original or printed name, or else a formula over symbols that exist.
   std::optional<Dim> find(const std::string& name) const;
   /// Throws InputError with the nearest name.
@@ -35,6 +39,7 @@ class DimNames {
  private:
   Analysis& analysis_;
   std::map<std::string, Dim> by_name_;
+  std::map<std::string, Dim> opaque_by_name_;
   std::vector<std::pair<const Symbol*, Dim>> bindings_;
 };
 

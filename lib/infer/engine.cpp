@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <stdexcept>
 
+#include "lib/infer/annotated_value.hpp"
 #include "lib/model/decode_model.hpp"
 #include "lib/model/error.hpp"
 #include "lib/model/schema.hpp"
@@ -181,9 +181,9 @@ void Engine::apply_rule(Step& step, std::vector<Value>& outputs, const Graph& gr
     use_annotations(step, outputs, graph);
     return;
   }
-  InferContext context(*this, step, outputs);
+  InferContext context(*this, step, outputs);  // NOLINT(misc-const-correctness): the rule changes it
   try {
-    std::invoke(*rule, context);
+    (*rule)(context);
     for (const Value& output : outputs) {
       if (output.shape && output.shape->rank() > kHighestRank) {
         context.fail(fmt::format("a tensor may have at most {} dims", kHighestRank));
@@ -240,7 +240,8 @@ void Engine::use_annotations(const Step& step, std::vector<Value>& outputs, cons
       cause_at(step, fmt::format("there is no rule for {}; state its output with --shape", step.node->qualified_op()));
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto found = entry->second.find(step.node->outputs[i]);
-    outputs[i] = found != entry->second.end() ? binder_.annotated_value(*found->second, cause) : Value{.cause = cause};
+    outputs[i] =
+        found != entry->second.end() ? annotated_value(*found->second, binder_.names(), cause) : Value{.cause = cause};
     outputs[i].origin = Origin::Data;
   }
 }
@@ -264,7 +265,7 @@ void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
   }
 }
 
-void Engine::tidy(Value& value, const Step& step) {
+void Engine::tidy(Value& value, const Step& step) const {
   const auto tidied = [&](const Dim& dim) {
     const Dim simple = simplify(dim);
     if (simple.weight() <= kHeaviestDim) return simple;

@@ -52,7 +52,7 @@ class Engine {
   void call(Step& step, const Function& function, std::vector<Value>& outputs);
   void use_annotations(const Step& step, std::vector<Value>& outputs, const Graph& graph);
   void use_stated_shapes(Step& step, std::vector<Value>& outputs);
-  void tidy(Value& value, const Step& step);
+  void tidy(Value& value, const Step& step) const;
 
   Analysis& analysis_;
   const Model& model_;

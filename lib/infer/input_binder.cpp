@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "lib/infer/annotated_value.hpp"
 #include "lib/infer/context.hpp"
 #include "lib/infer/real.hpp"
 #include "lib/model/error.hpp"
@@ -90,7 +91,7 @@ Value InputBinder::declared_value(const Declaration& input) {
   if (type.kind == ValueKind::Map) return value;
   if (type.kind == ValueKind::Sequence) {
     const auto cause = std::make_shared<const Cause>(name, "");
-    value.sequence = annotated_value(type, cause).sequence;
+    value.sequence = annotated_value(type, names_, cause).sequence;
     return value;
   }
   if (type.dtype == DataType::Unknown)
@@ -112,41 +113,6 @@ Value InputBinder::declared_value(const Declaration& input) {
       const auto known = names_.find(dim.name);
       shape.push_back(known ? *known : names_.symbol(dim.name));
     }
-  }
-  value.shape = std::move(shape);
-  return value;
-}
-
-Value InputBinder::annotated_value(const DeclaredType& type, const std::shared_ptr<const Cause>& cause) {
-  const auto unknown = [&](SymbolKind kind, std::string name, std::string why) {
-    return analysis_.scope->declare(
-        {.name = std::move(name), .kind = kind, .min = 0, .node = cause->node, .why = std::move(why)});
-  };
-  Value value{.kind = type.kind, .dtype = type.dtype, .cause = cause};
-  if (type.optional) value.present = Truth::Unknown;
-  std::optional<PartialShape> known;
-  if (type.shape && std::ssize(*type.shape) <= kHighestRank) {
-    known.emplace();
-    for (const DeclaredDim& dim : *type.shape) {
-      const auto formula = dim.size ? std::optional<Dim>(*dim.size) : names_.find(dim.name);
-      known->push_back(formula ? std::optional(names_.resolved(*formula)) : std::nullopt);
-    }
-  }
-  if (type.kind == ValueKind::Sequence) {
-    const Dim length = unknown(SymbolKind::Data, "length", "the length of a sequence");
-    value.sequence = std::make_shared<const Sequence>(Sequence{.length = length, .item_shape = known});
-  }
-  if (type.kind != ValueKind::Tensor || !known || !type.shape) return value;
-
-  Shape shape;
-  for (const std::optional<Dim>& dim : *known) {
-    const std::string& name = (*type.shape)[shape.rank()].name;
-    if (dim || is_placeholder(name)) {
-      shape.push_back(dim ? *dim : unknown(SymbolKind::Opaque, "unknown", cause->why));
-      continue;
-    }
-    if (!annotation_symbols_.contains(name)) annotation_symbols_[name] = unknown(SymbolKind::Opaque, name, cause->why);
-    shape.push_back(annotation_symbols_[name]);
   }
   value.shape = std::move(shape);
   return value;

@@ -20,8 +20,7 @@ class InputBinder {
   std::vector<Value> bind_inputs();
   /// What --shape says of a tensor that is no input, or null.
   const Value* stated_value(TensorId tensor) const;
-  /// The file's annotation as a value. Dims that it does not tie to the inputs are opaque, with `cause`.
-  Value annotated_value(const DeclaredType& type, const std::shared_ptr<const Cause>& cause);
+  DimNames& names() { return names_; }
 
  private:
   using Apply = void (InputBinder::*)(const NamedList&);
@@ -51,7 +50,6 @@ class InputBinder {
   std::map<TensorId, Value> stated_;
   std::vector<std::pair<Dim, Interval>> ranges_;
   std::vector<std::pair<Dim, Dim>> pinned_formulas_;
-  std::map<std::string, Dim> annotation_symbols_;
 };
 
 }  // namespace onnxscope

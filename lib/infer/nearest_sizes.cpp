@@ -2,12 +2,22 @@
 
 #include <algorithm>
 
+#include "lib/model/error.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
 
 constexpr int64_t kFarthestSearch = 200'000;
+
+Analysis analyze_without_sizes(const Model& model, const InferRules& rules, const ShapeOptions& options) {
+  try {
+    return analyze(model, rules, {.values = options.values});
+  } catch (const InputError&) {
+    // The values fit only an input of the given size. Without them there are fewer constraints, but no false ones.
+    return analyze(model, rules);
+  }
+}
 
 class Search {
  public:
@@ -42,10 +52,7 @@ class Search {
 SizeAdvice advise_sizes(const Analysis& failed, const InferRules& rules, const ShapeOptions& options) {
   const auto is_pinned = [](const InputSymbol& input) { return input.pinned.has_value(); };
   if (std::ranges::none_of(failed.input_symbols, is_pinned)) return {};
-  // Values of inputs may need the sizes that go with them; without either, the constraints are only fewer.
-  const bool values_stand_alone = options.shapes.empty();
-  const Analysis symbolic =
-      analyze(*failed.model, rules, values_stand_alone ? ShapeOptions{.values = options.values} : ShapeOptions());
+  const Analysis symbolic = analyze_without_sizes(*failed.model, rules, options);
 
   Bindings given;
   for (const InputSymbol& input : failed.input_symbols) {
