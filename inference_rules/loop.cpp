@@ -97,9 +97,7 @@ class Induction {
   Outcome solve() {
     Run run = settle();
     const std::optional<Dim> exact = exact_trips(run);
-    const auto entry = entry_condition(n_);
-    const Dim least = entry && entry->is_true() ? min(limit_.value_or(1), 1) : 0;
-    trips_ = exact ? *exact : n_.data_dim("trips", "the number of trips of a loop", least, limit_);
+    trips_ = exact ? *exact : inexact_trips(run);
 
     Outcome outcome;
     for (const LoopState& state : states_) outcome.outputs.push_back(state.after(n_, trips_));
@@ -166,9 +164,29 @@ class Induction {
     return implies(!*entry, equal(*trips, 0)) ? *trips : select(*entry, *trips, 0);
   }
 
-  /// The first trip after which a condition `room - step*trip >= 0` is false.
+  Dim inexact_trips(const Run& run) const {
+    const auto entry = entry_condition(n_);
+    const auto goes_on = as_condition(run.outputs.front()->value);
+    const Dim least = entry && entry->is_true() ? min(limit_.value_or(1), 1) : 0;
+    const auto is_data = [&](const Symbol* s) { return s->kind == SymbolKind::Data && s != trip_.as_symbol(); };
+    if (!entry || !goes_on || std::ranges::any_of((*entry && *goes_on).symbols(), is_data)) {
+      return n_.data_dim("trips", "the number of trips of a loop", least, limit_);
+    }
+    return n_.opaque_dim("its number of trips has no closed form; give sizes", least, limit_);
+  }
+
+  /// The first trip after which a condition is false that consists of limits `room - step*trip >= 0`.
   std::optional<Dim> last_trip(const Condition& goes_on) const {
     if (goes_on.is_false()) return 0;
+    if (goes_on.kind() == Condition::Kind::All) {
+      std::optional<Dim> earliest;
+      for (const Condition& limit : goes_on.parts()) {
+        const auto last = last_trip(limit);
+        if (!last) return std::nullopt;
+        earliest = min(earliest.value_or(*last), *last);
+      }
+      return earliest;
+    }
     if (goes_on.kind() != Condition::Kind::NonNegative) return std::nullopt;
     const auto [slope, room] = divide_terms(goes_on.expr(), trip_.as_atom());
     if (!is_older(slope, trip_) || !is_older(room, trip_) || !surely(slope < 0)) return std::nullopt;

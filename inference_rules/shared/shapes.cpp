@@ -116,7 +116,10 @@ Dim span_of(const WindowAxis& axis, const Dim& kernel) {
 }
 
 Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& kernel, const Dim& size) {
-  if (window.same_padding) return ceil_div(size, axis.stride);
+  if (window.same_padding) {
+    n.require(size >= 1, "the input must not be empty");
+    return ceil_div(size, axis.stride);
+  }
   Dim last_start = size + axis.pad_begin + axis.pad_end - span_of(axis, kernel);
   // Rounding up adds a window, unless it would start in the end padding.
   if (window.ceil_mode) last_start = min(last_start + axis.stride - 1, size + axis.pad_begin - 1);

@@ -76,6 +76,17 @@ TEST_CASE("Loop") {
   });
 }
 
+TEST_CASE("a Loop that ends by its sizes does not blame the data") {
+  check_cases({
+      {"float[n] x", R"(s = Size(x) m = Min(s, $5) y = Loop($MAX, "") <body=b (int64 i, bool c) => (d, r) {
+                        r = Identity(x) d = Less(i, m) }>)",
+       "float[min(n, 5) + 1, n]"},
+      {"float[n] x", R"(s = Size(x) y = Loop($MAX, "") <body=b (int64 i, bool c) => (d, r) {
+                        r = Identity(x) q = Mul(i, i) d = Less(q, s) }>)",
+       "float[unknown, n]"},
+  });
+}
+
 TEST_CASE("Scan, sequences and optionals") {
   check_cases({
       {"float[b,4] h, float[b,t,4] x",

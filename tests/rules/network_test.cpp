@@ -26,6 +26,7 @@ TEST_CASE("pools") {
       {"float[1,1,h] x", "z, y = MaxPool<kernel_shape=[2], strides=[2]>(x)", "int64[1, 1, h//2]", "h >= 2"},
       {"float[1,1,2] x", "MaxPool<kernel_shape=[3], strides=[2]>(x)", "float[1, 1, 1]"},
       {"float[1,1,2] x", "MaxPool<kernel_shape=[3]>(x)", "float[1, 1, 0]"},
+      {"float[1,1,0] x", R"(Conv<auto_pad="SAME_UPPER">(x, W[1,1,1]))", "fails: the input must not be empty"},
       {"float[2,0,4] x", "MaxPool<kernel_shape=[1]>(x)", "fails: only the batch may be empty"},
       {"float[n,c,h,w] x", "GlobalAveragePool(x)", "float[n, c, 1, 1]"},
       {"float[1,8,h,w] x, float[r,4] b, int64[r] i", "RoiAlign<output_height=7, output_width=5>(x, b, i)",
