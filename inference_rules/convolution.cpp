@@ -69,6 +69,7 @@ void conv_transpose(InferContext& n) {
   }
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
+    n.require(size >= 1, "the input must not be empty");
     const Dim full = (size - 1) * axis.stride + span_of(axis, kernel[out.rank() - 2]) + axis.output_padding;
     out.push_back(window.same_padding ? min(size * axis.stride, full) : full - axis.pad_begin - axis.pad_end);
     n.require(out[-1] >= 1, "the pads must leave some output");

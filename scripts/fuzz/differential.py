@@ -3,6 +3,7 @@
 import argparse
 import json
 import multiprocessing
+import re
 import signal
 import subprocess
 import sys
@@ -107,6 +108,12 @@ def joins_empty_tensor(error: dict[str, Any]) -> bool:
     return error["op"] == "Concat" and any(0 in shape for shape in error["input_shapes"])
 
 
+def multiplies_empty_batch(concrete: dict[str, Any], refusal: RefusedError) -> bool:
+    """ONNX Runtime's MatMul does not broadcast a batch of 0 with one of 1."""
+    node = re.search(r"MatMul node. Name:'(\w+)'.*cannot broadcast", str(refusal))
+    return node is not None and 0 in (concrete["tensors"][node[1]]["shape"] or [])[:-2]
+
+
 def judge(
     b: Builder, symbolic: dict[str, Any], concrete: dict[str, Any], sizes: Sizes, results: Results | RefusedError
 ) -> Iterator[Outcome]:
@@ -118,6 +125,8 @@ def judge(
         ):
             if foreseen:
                 yield "refusal foreseen", ""
+            elif multiplies_empty_batch(concrete, results):
+                yield "refusal of what ONNX allows", ""
             elif is_beyond_formulas(b, report, results):
                 yield "refusal beyond what is known", ""
             else:
@@ -130,13 +139,13 @@ def judge(
         yield "false refusal", str(concrete["error"])
     else:
         yield from compare_shapes(concrete, sizes, results)
-    if broken is None:
+    if any("ONNX does not define" in warning for warning in concrete["warnings"]):
+        yield "run that ONNX does not define", ""
+    elif broken is None:
         yield from compare_shapes(symbolic, sizes, results)
         yield "run compared", ""
     elif broken["kind"] != "required":
         yield "run outside an assumption", ""
-    elif any("ONNX does not define" in warning for warning in concrete["warnings"]):
-        yield "run that ONNX does not define", ""
     else:
         yield "false constraint", str(broken)
 

@@ -27,6 +27,8 @@ TEST_CASE("pools") {
       {"float[1,1,2] x", "MaxPool<kernel_shape=[3], strides=[2]>(x)", "float[1, 1, 1]"},
       {"float[1,1,2] x", "MaxPool<kernel_shape=[3]>(x)", "float[1, 1, 0]"},
       {"float[1,1,0] x", R"(Conv<auto_pad="SAME_UPPER">(x, W[1,1,1]))", "fails: the input must not be empty"},
+      {"float[1,1,0] x", "ConvTranspose(x, W[1,1,3])", "fails: the input must not be empty"},
+      {"float[0,2,3] x", "MatMul(x, W[1,3,4])", "float[0, 2, 4]"},
       {"float[2,0,4] x", "MaxPool<kernel_shape=[1]>(x)", "fails: only the batch may be empty"},
       {"float[n,c,h,w] x", "GlobalAveragePool(x)", "float[n, c, 1, 1]"},
       {"float[1,8,h,w] x, float[r,4] b, int64[r] i", "RoiAlign<output_height=7, output_width=5>(x, b, i)",
