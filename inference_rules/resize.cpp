@@ -1,7 +1,6 @@
 // Resampling of images.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/contents.hpp"
@@ -35,12 +34,8 @@ Dim scaled(InferContext& n, const Dim& size, const Element& scale) {
 }
 
 Index resized_axes(InferContext& n, int64_t rank) {
-  Index axes = n.node().integers("axes", Index());
-  if (axes.empty()) {
-    axes.resize(rank);
-    std::iota(axes.begin(), axes.end(), 0);
-  }
-  return n.axes(axes, rank);
+  const Index axes = n.node().integers("axes", Index());
+  return n.axes(axes.empty() ? leading_axes(rank) : axes, rank);
 }
 
 void resize_by_scales(InferContext& n, const Elements& scales) {

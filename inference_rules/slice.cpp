@@ -13,12 +13,6 @@ namespace {
 // No tensor is this long, so an index beyond it means "the end" without any assumption.
 constexpr int64_t kBeyondAnySize = int64_t{1} << 48;
 
-Index leading_axes(size_t count) {
-  Index axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
 /// A start or end counted from the front. Exporters write the limits of int32 and int64 for "all the way".
 Dim from_front(InferContext& n, const Dim& index, const Dim& size) {
   const auto number = index.constant();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/symbolic/printer.hpp"
 
@@ -101,6 +102,12 @@ Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis) 
     }
   }
   return out;
+}
+
+std::vector<int64_t> leading_axes(size_t count) {
+  std::vector<int64_t> axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
 }
 
 Shape to_channels_first(const Shape& shape) {

@@ -28,6 +28,9 @@ Shape as_sizes(InferContext& n, std::vector<Dim> values);
 Shape matmul_shape(InferContext& n, const Shape& a, const Shape& b);
 Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis);
 
+/// 0, 1, ..., count - 1.
+std::vector<int64_t> leading_axes(size_t count);
+
 Shape to_channels_first(const Shape& shape);
 Shape to_channels_last(const Shape& shape);
 /// The distance that a dilated kernel covers. Where weights are an input, the kernel's size may be a formula.

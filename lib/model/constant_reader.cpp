@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr size_t kLargestDensified = size_t{256} << 20U;
 
 size_t byte_size(const Constant& constant) {
-  return (constant.count * bit_width(constant.dtype) + 7) / 8;
+  return constant.dense_bytes();
 }
 
 Payload owned_payload(DataType dtype, std::string bytes) {

@@ -112,7 +112,7 @@ Constant decode_tensor(std::string_view message) {
     if (f.number == field::tensor::kDataLocation && f.integer() == 1) constant.external = decode_external(message);
   }
   constant.count = element_count(constant.dims, message);
-  const int64_t needed = (constant.count * bit_width(constant.dtype) + 7) / 8;
+  const int64_t needed = constant.dense_bytes();
   if (raw_size != 0 && bit_width(constant.dtype) != 0 && raw_size != needed) {
     bad_tensor(message, fmt::format("holds {} bytes, but {}[{}] takes {}", raw_size, constant.dtype,
                                     fmt::join(constant.dims, ", "), needed));

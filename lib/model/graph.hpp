@@ -60,6 +60,9 @@ struct Constant {
   std::optional<ExternalData> external;
   std::shared_ptr<const Constant> sparse_values;  // with the indices, stands in for `encoded`
   std::shared_ptr<const Constant> sparse_indices;
+
+  /// The size of its elements as raw_data would hold them.
+  int64_t dense_bytes() const { return (count * bit_width(dtype) + 7) / 8; }
 };
 
 struct Initializer {

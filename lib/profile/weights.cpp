@@ -52,7 +52,7 @@ bool is_parameter(const Trail& trail, const Constant& constant, bool feeds_contr
 
 int64_t stored_bytes(const Constant& constant) {
   if (constant.sparse_values) return stored_bytes(*constant.sparse_values) + stored_bytes(*constant.sparse_indices);
-  return (constant.count * bit_width(constant.dtype) + 7) / 8;
+  return constant.dense_bytes();
 }
 
 std::vector<Weight> weights_of(const Step& step, const CostRules& rules) {
