@@ -12,6 +12,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|GNU")
   # Designated initialisers leave fields at their defaults on purpose. Float chains must round after each step.
@@ -37,11 +38,12 @@ add_folder_library(onnxscope_profilers profilers onnxscope_profile)
 add_folder_library(onnxscope_check lib/check onnxscope_profile)
 add_folder_library(onnxscope_report lib/report onnxscope_check)
 add_folder_library(onnxscope_apps apps onnxscope_report onnxscope_inference_rules onnxscope_profilers)
+target_link_libraries(onnxscope_check PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_report PRIVATE nlohmann_json::nlohmann_json)
-target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog Threads::Threads)
 target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 
-add_executable(generate_schema_table lib/model/generate_schema_table.cpp lib/model/data_type.cpp)
+add_executable(generate_schema_table lib/model/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
 target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto fmt::fmt)
 set(generated "${PROJECT_BINARY_DIR}/generated")
@@ -53,6 +55,23 @@ add_custom_command(
 target_sources(onnxscope_model PRIVATE "${generated}/schema_table.inc")
 target_include_directories(onnxscope_model SYSTEM PRIVATE "${generated}")
 target_link_libraries(onnxscope_model PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+
+# Lets a target's sources include the contents of each matching file as "<its path>.inc".
+function(embed_files target)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ${ARGN})
+  foreach(file IN LISTS files)
+    add_custom_command(
+      OUTPUT "${generated}/${file}.inc"
+      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${PROJECT_SOURCE_DIR}/${file}" "-DOUTPUT=${generated}/${file}.inc"
+              -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+      DEPENDS "${file}" cmake/embed.cmake
+      VERBATIM)
+    target_sources(${target} PRIVATE "${generated}/${file}.inc")
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE "${generated}")
+endfunction()
+
+embed_files(onnxscope_check lib/check/*.tsv)
 
 add_executable(onnxscope apps/main.cpp)
 target_link_libraries(onnxscope PRIVATE onnxscope_apps)

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 #include "apps/commands.hpp"
@@ -34,7 +35,13 @@ constexpr const char* kProfileExamples = R"(Examples:
 constexpr const char* kCheckExamples = R"(Examples:
   onnxscope check model.onnx --target dla --shape image:1x3x224x224
   onnxscope check model.onnx --target dla --device xavier --runtime-version 8.2 --dim batch=1
-  onnxscope check a.onnx b.onnx --target dla --precision int8 --allow-fallback --json)";
+  onnxscope check model.onnx --target dla,hlsl@5.4,dml
+  onnxscope check models/*.onnx --target dml --allow-fallback --min-on-target 95% --format github
+  onnxscope check model.onnx --target my-runtime.json --baseline known.json)";
+
+constexpr const char* kOpsExamples = R"(Examples:
+  onnxscope ops model.onnx
+  onnxscope ops models/*.onnx --format ort-config -o required_operators.config)";
 
 void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
   const auto add = [&](const std::string& names, std::vector<std::string>& texts, const char* form, const char* help) {
@@ -74,7 +81,7 @@ CLI::App& add_infer(CLI::App& app, InferCommand& options) {
 
 template <typename Choice>
 void add_choice(CLI::App& app, const char* name, const char* help,
-                const std::vector<std::pair<std::string, Choice>>& choices, auto& target) {
+                const std::vector<std::pair<std::string, Choice>>& choices, auto& target, const char* group = "Rows") {
   std::vector<std::string> names;
   std::string form;
   for (const auto& choice : choices) form += (form.empty() ? "" : "|") + names.emplace_back(choice.first);
@@ -83,7 +90,7 @@ void add_choice(CLI::App& app, const char* name, const char* help,
     if (found == names.end()) throw InputError(fmt::format("{} {}: {}", name, given, suggest(given, names)));
     target = choices[found - names.begin()].second;
   };
-  app.add_option_function<std::string>(name, choose, help)->option_text(form)->group("Rows");
+  app.add_option_function<std::string>(name, choose, help)->option_text(form)->group(group);
 }
 
 void add_row_options(CLI::App& command, ProfileCommand& options) {
@@ -157,26 +164,100 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
   return command;
 }
 
+CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, const char* form, const char* help) {
+  const auto add = [&](const char* name, auto& target, const char* text, const char* description) {
+    return command.add_option(name, target, description)->allow_extra_args(false)->option_text(text)->group("Target");
+  };
+  CLI::Option* target = add("--target", options.target, form, help);
+  TargetOptions& choices = options.target_options;
+  add("--device", choices.device, "NAME", "orin or xavier for dla; windows or mac for hlsl")->needs(target);
+  add("--runtime-version", choices.runtime_version, "X.Y", "Of TensorRT, Unreal Engine or ONNX Runtime")->needs(target);
+  add("--precision", choices.precision, "fp16|int8", "The precision of a DLA build (fp16)")->needs(target);
+  add("--storage", choices.storage, "buffer|texture", "Where a shader backend keeps its tensors (buffer)")
+      ->needs(target);
+  add("--plugin", choices.plugins, "OP", "An operator that you load a plugin for")->delimiter(',')->needs(target);
+  command.add_flag("--allow-fallback", options.gate.allow_fallback, "Pass if nodes only fall back to another device")
+      ->group("Gate");
+  command.add_flag("--strict", options.gate.strict, "Fail if the verdict is uncertain")->group("Gate");
+  const auto set_share = [&options](const std::string& given) {
+    options.gate.min_on_target = parse_share("--min-on-target", given);
+    if (options.gate.min_on_target > 1) throw InputError(fmt::format("--min-on-target {}: that is above 100%", given));
+  };
+  command.add_option_function<std::string>("--min-on-target", set_share, "Fail if less of the MACs is on the target")
+      ->option_text("95%")
+      ->group("Gate");
+  command.add_option("--max-partitions", options.gate.max_partitions, "Fail if the target's part is in more pieces")
+      ->check(CLI::Range(0, INT32_MAX))
+      ->option_text("N")
+      ->group("Gate");
+  return target;
+}
+
+void add_models(CLI::App& command, std::vector<std::string>& models, CommonOptions& options) {
+  command.add_option("models", models, "ONNX files, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
+  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
+}
+
 CLI::App& add_check(CLI::App& app, CheckCommand& options) {
   CLI::App& command =
       add_command(app, "check", "The nodes that a runtime will reject or fall back on", kCheckExamples, options);
-  command.add_option("models", options.models, "ONNX files, binary or text; - for standard input")
-      ->required()
-      ->option_text(" ");
-  command.add_flag("--all", options.all, "List every node of each finding");
-  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
-  const auto add = [&](const char* name, std::string& target, const char* form, const char* help) {
-    return command.add_option(name, target, help)->option_text(form)->group("Target");
-  };
-  add("--target", options.target, "dla", "The runtime")->required();
-  add("--device", options.target_options.device, "orin|xavier", "The chip (orin)");
-  add("--runtime-version", options.target_options.runtime_version, "X.Y",
-      "TensorRT's version (10.3 on Orin, 8.4 on Xavier)");
-  add("--precision", options.target_options.precision, "fp16|int8", "The precision of the build (fp16)");
-  command.add_flag("--allow-fallback", options.allow_fallback, "Pass if nodes only fall back to another device")
+  add_models(command, options.models, options);
+  command.add_flag("--all", options.all, "List every node of each finding, and every note");
+  using enum CheckFormat;
+  add_choice<CheckFormat>(
+      command, "--format", "The form of the report",
+      {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
+      options.format, "Output");
+  command.get_option("--format")->excludes("--json");
+  add_target_options(command, options, "NAME,NAME", "Names from `onnxscope targets`, all, or a target file")
+      ->required();
+  auto* baseline =
+      command.add_option("--baseline", options.baseline, "Fail only on findings that this file does not list")
+          ->option_text("FILE")
+          ->group("Gate");
+  command.add_flag("--update-baseline", options.update_baseline, "Write today's findings to it")
+      ->needs(baseline)
+      ->option_text(" ")
       ->group("Gate");
-  command.add_flag("--strict", options.strict, "Fail if the verdict is uncertain")->group("Gate");
   return command;
+}
+
+CLI::App& add_targets(CLI::App& app, TargetsCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("targets", "The runtimes that check knows, with their options")->fallthrough();
+  command.add_flag("--json", options.json, "Write JSON");
+  return command;
+}
+
+CLI::App& add_explain(CLI::App& app, ExplainCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("explain", "What a rule of check means, and what to do about it")->fallthrough();
+  command.add_option("rule", options.rule, "Such as dla/reduce; a target's name or nothing lists rules")
+      ->option_text(" ");
+  command.add_flag("--json", options.json, "Write JSON");
+  return command;
+}
+
+CLI::App& add_ops(CLI::App& app, OpsCommand& options) {
+  CLI::App& command = add_command(app, "ops", "The operators, opsets and types that models use", kOpsExamples, options);
+  add_models(command, options.models, options);
+  add_choice<bool>(command, "--format", "ort-config is for a reduced build of ONNX Runtime",
+                   {{"text", false}, {"ort-config", true}}, options.ort_config, "Output");
+  command.get_option("--format")->excludes("--json");
+  return command;
+}
+
+using Action = std::function<ExitCode()>;
+
+/// If the command is the one that was typed, `chosen` runs it.
+template <typename Command>
+void offer(CLI::App& app, CLI::App& (*add)(CLI::App&, Command&), Console& console, Action& chosen) {
+  const auto command = std::make_shared<Command>();
+  add(app, *command).preparse_callback([command, &console, &chosen](size_t /*arguments*/) {
+    chosen = [command, &console] { return run(*command, console); };
+  });
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>& arguments) {
@@ -199,12 +280,13 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
       "-v,--verbose", [&] { console.set_verbosity(Console::Verbosity::Verbose); }, "Also say what takes how long");
   app.add_flag_callback(
       "-q,--quiet", [&] { console.set_verbosity(Console::Verbosity::Quiet); }, "Print no notes or warnings");
-  InferCommand infer;
-  ProfileCommand profile;
-  CheckCommand check;
-  const CLI::App& infer_command = add_infer(app, infer);
-  const CLI::App& profile_command = add_profile(app, profile);
-  add_check(app, check);
+  Action chosen;
+  offer(app, add_infer, console, chosen);
+  offer(app, add_profile, console, chosen);
+  offer(app, add_check, console, chosen);
+  offer(app, add_targets, console, chosen);
+  offer(app, add_explain, console, chosen);
+  offer(app, add_ops, console, chosen);
   if (arguments.empty()) {
     console.write(app.help());
     return kBadInput;
@@ -221,8 +303,7 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
-  if (infer_command.parsed()) return run(infer, console);
-  return profile_command.parsed() ? run(profile, console) : run(check, console);
+  return chosen();
 }
 
 }  // namespace

@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "apps/console.hpp"
-#include "lib/check/placement.hpp"
+#include "lib/check/gate.hpp"
+#include "lib/check/target.hpp"
 #include "lib/infer/shape_options.hpp"
 #include "lib/profile/rollup.hpp"
+#include "lib/report/check_report.hpp"
 
 namespace onnxscope {
 
@@ -40,16 +42,43 @@ struct ProfileCommand : CommonOptions {
   std::string max_memory;
 };
 
-struct CheckCommand : CommonOptions {
-  std::vector<std::string> models;
+/// What the commands that take a target share.
+struct TargetedCommand : CommonOptions {
   std::string target;
   TargetOptions target_options;
-  bool allow_fallback = false;
+  Gate gate;
+};
+
+struct CheckCommand : TargetedCommand {
+  std::vector<std::string> models;
+  CheckFormat format = CheckFormat::Text;
+  std::string baseline;
+  bool update_baseline = false;
+};
+
+struct TargetsCommand {
+  bool json = false;
+};
+
+struct ExplainCommand {
+  std::string rule;
+  bool json = false;
+};
+
+struct OpsCommand : CommonOptions {
+  std::vector<std::string> models;
+  bool ort_config = false;
 };
 
 ExitCode run(const InferCommand& command, Console& console);
 ExitCode run(const ProfileCommand& command, Console& console);
 ExitCode run(const CheckCommand& command, Console& console);
+ExitCode run(const TargetsCommand& command, Console& console);
+ExitCode run(const ExplainCommand& command, Console& console);
+ExitCode run(const OpsCommand& command, Console& console);
+
+/// With the findings of the gate's own limits.
+Placement place_on(const Target& target, const Analysis& analysis, const Gate& gate);
 
 /// Parses the arguments, which do not include the program's name, and runs the command. Does not throw.
 int run_command_line(std::vector<std::string> arguments, Console& console);

@@ -31,6 +31,16 @@ void Console::write(std::string_view text, const std::string& path) {
   }
 }
 
+Console Console::buffered(std::ostream& buffer) const {
+  Console other(results_, results_style_, buffer, {.color = diagnostics_style_.color});
+  other.log_->set_level(log_->level());
+  return other;
+}
+
+void Console::replay(std::string_view diagnostics) {
+  diagnostics_ << diagnostics << std::flush;
+}
+
 void Console::set_verbosity(Verbosity verbosity) {
   if (verbosity == Verbosity::Quiet) log_->set_level(spdlog::level::err);
   if (verbosity == Verbosity::Verbose) log_->set_level(spdlog::level::debug);

@@ -27,6 +27,11 @@ class Console {
   /// Throws InputError if the text cannot be written.
   void write(std::string_view text, const std::string& path = {});
 
+  /// A console like this one whose diagnostics go to `buffer`, for work on another thread.
+  Console buffered(std::ostream& buffer) const;
+  /// Prints what such a console has gathered.
+  void replay(std::string_view diagnostics);
+
   void set_verbosity(Verbosity verbosity);
   void error(std::string_view message);
   /// A further line of the last error.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 
 namespace onnxscope {
 namespace {
@@ -22,49 +21,70 @@ class Groups {
   std::vector<size_t> leaders_;
 };
 
-bool is_on_target(Status status) {
-  return status == Status::Supported || status == Status::Uncertain;
+bool is_in_host_memory(const Op& op, uint32_t host_mask, size_t index) {
+  return !is_on_target(op.status) || has_bit(host_mask, index);
 }
 
-/// For each node, the nodes whose results it reads. A folded node stands for what feeds it.
-std::vector<std::vector<size_t>> sources_of(const std::vector<NodePlacement>& nodes) {
-  std::vector<std::vector<size_t>> sources(nodes.size());
-  std::unordered_map<const Tensor*, size_t> producers;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const auto& [step, status] = nodes[i];
-    for (const Tensor* tensor : step->reads()) {
-      if (const auto found = producers.find(tensor); found != producers.end()) sources[i].push_back(found->second);
-    }
-    const bool folded = status == Status::Folded;
-    if (folded && (sources[i].empty() || step->is_plumbing())) continue;
-    for (const Tensor* output : step->outputs) producers.emplace(output, folded ? sources[i].front() : i);
+size_t number_partitions(RuntimeGraph& graph, Groups& groups) {
+  std::vector<std::optional<size_t>> numbers(graph.ops().size());
+  size_t count = 0;
+  for (Op& op : graph.ops()) {
+    op.partition.reset();
+    if (op.is_removed() || !is_on_target(op.status)) continue;
+    std::optional<size_t>& number = numbers[groups.leader(op.index)];
+    if (!number) number = count++;
+    op.partition = number;
   }
-  return sources;
+  return count;
 }
 
 }  // namespace
 
-Partitions find_partitions(const std::vector<NodePlacement>& nodes) {
-  const auto on_target = [&](size_t node) { return is_on_target(nodes[node].status); };
-  const auto sources = sources_of(nodes);
-  // A node's stage is the number of times that the longest path to it has entered the target.
-  std::vector<size_t> stages(nodes.size());
-  Groups groups(nodes.size());
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    stages[i] = on_target(i) ? 1 : 0;
-    for (const size_t source : sources[i]) {
-      stages[i] = std::max(stages[i], stages[source] + (on_target(i) && !on_target(source) ? 1 : 0));
-    }
-    for (const size_t source : sources[i]) {
-      if (on_target(i) && on_target(source) && stages[source] == stages[i]) groups.join(i, source);
-    }
-  }
+Partitions find_partitions(RuntimeGraph& graph, Joins joins) {
+  // An op's stage is the number of times that the longest path to it has entered the target.
+  std::vector<size_t> stages(graph.ops().size());
+  Groups groups(stages.size());
   Partitions partitions;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    if (is_on_target(nodes[i].status) && groups.leader(i) == i) ++partitions.count;
-    partitions.in_series = std::max(partitions.in_series, stages[i]);
+  std::vector<const Op*> neighbours;
+  for (const Op& op : graph.remaining()) {
+    const bool on_target = is_on_target(op.status);
+    size_t& stage = stages[op.index] = on_target ? 1 : 0;
+    neighbours.clear();
+    const auto follow = [&](const Op* source, bool can_join) {
+      if (source == nullptr || source->status == Status::Host) return;
+      const bool stays = on_target && is_on_target(source->status) && can_join;
+      stage = std::max(stage, stages[source->index] + (on_target && !stays ? 1 : 0));
+      if (stays) neighbours.push_back(source);
+    };
+    op.for_each_read(
+        [&](const Tensor* input) { follow(graph.producer(input), joins == nullptr || joins(*input, op)); });
+    follow(op.owner(), true);
+    for (const Op* source : neighbours) {
+      if (stages[source->index] == stage) groups.join(op.index, source->index);
+    }
+    partitions.in_series = std::max(partitions.in_series, stage);
   }
+  partitions.count = number_partitions(graph, groups);
   return partitions;
+}
+
+std::vector<const Tensor*> crossing_tensors(RuntimeGraph& graph) {
+  std::vector<const Tensor*> crossing;
+  std::vector<bool> listed(graph.analysis().tensors->size());
+  for (const Op& op : graph.remaining()) {
+    for (size_t slot = 0; slot < op.inputs.size() && op.status != Status::Rejected; ++slot) {
+      const Tensor* input = op.inputs[slot];
+      const Op* source = graph.producer(input);
+      if (source == nullptr || source->status == Status::Rejected || listed[input->index]) continue;
+      const size_t position = std::ranges::find(source->outputs, input) - source->outputs.begin();
+      if (is_in_host_memory(*source, source->host_outputs, position) == is_in_host_memory(op, op.host_inputs, slot)) {
+        continue;
+      }
+      listed[input->index] = true;
+      crossing.push_back(input);
+    }
+  }
+  return crossing;
 }
 
 }  // namespace onnxscope

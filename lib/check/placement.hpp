@@ -6,43 +6,47 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/check/rule.hpp"
 #include "lib/infer/analysis.hpp"
+#include "lib/profile/count.hpp"
 
 namespace onnxscope {
 
 /// From the best to the worst.
 enum class Status : uint8_t { Folded, Host, Supported, Uncertain, Fallback, Rejected };
-enum class Evidence : uint8_t { Documented, Source, Log, Inferred };
-enum class Verdict : uint8_t { Pass, Uncertain, Fail };
 
 std::string_view to_string(Status status);
-std::string_view to_string(Evidence evidence);
-std::string_view to_string(Verdict verdict);
 
-struct Rule {
-  /// Stable: users' scripts and baselines name it.
-  std::string_view id;
-  std::string_view title;
-  Evidence evidence = Evidence::Documented;
-  std::string_view remedy;
-};
+/// Uncertain nodes count as on the target.
+inline bool is_on_target(Status status) {
+  return status == Status::Supported || status == Status::Uncertain;
+}
 
 struct Finding {
   const Rule* rule = nullptr;
   /// What it does to its node, or to the model. A note leaves it supported.
   Status status = Status::Fallback;
-  const Step* step = nullptr;  // null for the whole graph
+  /// In Placement::nodes; missing for the whole graph.
+  std::optional<size_t> node;
   std::string message;
-  /// For a finding that is uncertain only because sizes are open: those at which it does not apply.
-  std::optional<Condition> supported_while;
+  /// What the runtime would print, where that is known.
+  std::string log;
+  /// For a finding that only open sizes make uncertain: the sizes at which its rule applies to no node.
+  std::string supported_while;
+  /// A baseline lists it, so the gate lets it pass.
+  bool is_known = false;
+
+  /// The message with the runtime's own words.
+  std::string full_message() const { return log.empty() ? message : message + "; " + log; }
 };
 
-/// Both conditions, with only the tighter of two limits on one expression.
-Condition tightest(const Condition& a, const Condition& b);
-
 struct NodePlacement {
-  const Step* step = nullptr;
+  std::string name;  // after the nodes and bodies around it
+  std::string op;
   Status status = Status::Supported;
+  std::optional<size_t> partition;
+  /// Null in a branch that was not analysed. It is valid only while the analysis lives; all else here outlives that.
+  const Step* step = nullptr;
 };
 
 /// What the user chose; empty means the target's default.
@@ -50,28 +54,41 @@ struct TargetOptions {
   std::string device;
   std::string runtime_version;
   std::string precision;
+  std::string storage;
+  std::vector<std::string> plugins;
+};
+
+/// Shares from 0 to 1 of the MACs that are not folded away.
+struct MacShare {
+  double supported = 0;
+  double uncertain = 0;
+
+  double on_target() const { return supported + uncertain; }
+};
+
+/// The tensors that are made on one device and read on the other.
+struct Crossings {
+  size_t tensors = 0;
+  std::optional<Wide> bytes;
+  /// In place of the number, where that depends on the sizes. Empty if a shape is not known.
+  std::string formula;
 };
 
 struct Placement {
   std::string target;
   TargetOptions options;  // with the defaults filled in
   std::string description;
-  std::string_view fallback_device;
-  std::vector<NodePlacement> nodes;  // of the main graph, in execution order
+  std::string fallback_device;
+  std::vector<NodePlacement> nodes;  // in execution order, each before those of its bodies
   std::vector<Finding> findings;
   size_t partitions = 0;
+  std::optional<MacShare> macs;
+  std::string why_no_mac_share;
+  Crossings crossings;
 
   size_t count(Status status) const;
-};
-
-struct Gate {
-  bool allow_fallback = false;
-  bool strict = false;
-
-  Verdict verdict(const Placement& placement) const;
-  bool passes(const Placement& placement) const;
-  /// "error" for what fails the gate, "warning" for what might, and else "note".
-  std::string_view severity(const Finding& finding) const;
+  /// The share of the nodes that are neither folded nor meant for the host; 1 if there are none.
+  double node_share() const;
 };
 
 }  // namespace onnxscope

@@ -1,13 +1,23 @@
-// The runtimes that a model can be checked against.
+// The built-in runtimes and their rules, by name.
 #pragma once
 
 #include <string_view>
 
-#include "lib/check/placement.hpp"
+#include "lib/check/target.hpp"
 
 namespace onnxscope {
 
-/// Throws InputError for an unknown target or option.
-Placement check(const Analysis& analysis, std::string_view target, const TargetOptions& options);
+std::span<const Runtime> runtimes();
+
+/// From "dla", "dla@8.6,hlsl", "all" or the path of a target file. With several targets, each takes the options that
+/// it has. Throws InputError for an unknown name, and for an option that no target has.
+std::vector<Target> find_targets(std::string_view list, const TargetOptions& options = {});
+/// The same for a place that takes one.
+Target find_target(std::string_view name, const TargetOptions& options = {});
+
+/// Sorted by id.
+std::vector<const Rule*> all_rules();
+/// Throws InputError.
+const Rule& find_rule(std::string_view id);
 
 }  // namespace onnxscope

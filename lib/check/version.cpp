@@ -25,4 +25,9 @@ Version Version::parse(std::string_view text) {
   return {.major = numbers[0], .minor = numbers[1], .patch = numbers[2]};
 }
 
+std::string Version::checked(std::string_view text) {
+  parse(text);
+  return std::string(text);
+}
+
 }  // namespace onnxscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <string>
 #include <string_view>
 
 namespace onnxscope {
@@ -12,6 +13,10 @@ struct Version {
 
   /// From "10.3" or "8.6.12"; a fourth number is ignored. Throws InputError.
   static Version parse(std::string_view text);
+  /// The text itself, if it is a version.
+  static std::string checked(std::string_view text);
+  /// Without the patch.
+  Version release() const { return {.major = major, .minor = minor}; }
   auto operator<=>(const Version&) const = default;
 };
 

@@ -25,6 +25,7 @@ struct Site {
 /// A tensor in one run of its graph.
 struct Tensor {
   TensorId id = kNoTensor;
+  uint32_t index = 0;  // in Analysis::tensors, for tables about tensors
   Value value;
   const Step* producer = nullptr;  // null for inputs and initializers
   Site site;
@@ -59,6 +60,13 @@ struct Step {
   const Tensor* output(size_t index) const { return index < outputs.size() ? outputs[index] : nullptr; }
   /// The inputs that are there, and what its bodies capture.
   std::vector<const Tensor*> reads() const;
+  /// The same without a list.
+  void for_each_read(const auto& visit) const {
+    for (const Tensor* tensor : inputs) {
+      if (tensor != nullptr) visit(tensor);
+    }
+    for (const Tensor* tensor : captures) visit(tensor);
+  }
   /// The most that any output depends on.
   Origin origin() const;
   /// Constants, and arithmetic on shapes.
@@ -84,6 +92,8 @@ struct Analysis {
   std::unique_ptr<Scope> scope = std::make_unique<Scope>();
   Run main;
   std::vector<InputSymbol> input_symbols;
+  /// The user gave sizes or facts, so this knows more of the shapes than the file states.
+  bool has_given_sizes = false;
   /// The user gave a range of sizes rather than one.
   bool has_size_range = false;
   std::vector<Constraint> constraints;

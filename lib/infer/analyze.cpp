@@ -62,7 +62,7 @@ void warn_of_newer_opsets(Analysis& analysis) {
     if (newest == 0 || version <= newest) continue;
     analysis.warnings.push_back(
         fmt::format("opset {} of {} is newer than {}, the last that is known; its operators are read as in {}", version,
-                    domain.empty() ? "ai.onnx" : domain, newest, newest));
+                    domain_name(domain), newest, newest));
   }
 }
 
@@ -76,6 +76,7 @@ Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions
     pass.forks = engine.forks();
     return pass;
   });
+  analysis.has_given_sizes = options != ShapeOptions();
   analysis.constraints = analysis.scope->essential_constraints();
   if (!analysis.failure) simplify_with_final_facts(analysis);
   warn_of_newer_opsets(analysis);

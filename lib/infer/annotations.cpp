@@ -51,15 +51,6 @@ bool contradicts(const DeclaredType& declared, const Value& value) {
   return false;
 }
 
-std::string describe(const DeclaredType& type) {
-  std::vector<std::string> dims;
-  for (const DeclaredDim& dim : type.shape.value_or(std::vector<DeclaredDim>())) {
-    dims.push_back(dim.size ? std::to_string(*dim.size) : dim.name);
-    if (dims.back().empty()) dims.back() = "?";
-  }
-  return fmt::format("{}[{}]", type.dtype, fmt::join(dims, ", "));
-}
-
 }  // namespace
 
 std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
@@ -105,29 +96,42 @@ Annotations annotations_of(const Analysis& analysis) {
   return annotations;
 }
 
-std::optional<std::string> stale_annotation_warning(const Analysis& analysis) {
+std::string to_string(const DeclaredType& type) {
+  std::vector<std::string> dims;
+  for (const DeclaredDim& dim : type.shape.value_or(std::vector<DeclaredDim>())) {
+    dims.push_back(dim.size ? std::to_string(*dim.size) : dim.name);
+    if (dims.back().empty()) dims.back() = "?";
+  }
+  return fmt::format("{}[{}]", type.dtype, fmt::join(dims, ", "));
+}
+
+std::vector<StaleAnnotation> stale_annotations(const Analysis& analysis) {
   const Graph& graph = analysis.model->graph;
   std::unordered_multimap<TensorId, const DeclaredType*> declared;
   for (const auto* declarations : {&graph.annotations, &graph.outputs}) {
     for (const auto& [tensor, type] : *declarations) declared.emplace(tensor, &type);
   }
-  size_t count = 0;
-  std::string example;
+  std::vector<StaleAnnotation> stale;
   for (const Step* step : analysis.main.steps) {
     for (const Tensor* output : step->outputs) {
       if (output == nullptr) continue;
-      for (auto [entry, end] = declared.equal_range(output->id); entry != end; ++entry) {
-        if (!contradicts(*entry->second, output->value)) continue;
-        if (count++ > 0) break;
-        example = fmt::format("'{}' is {}, not {}", analysis.path(*output), describe(output->value),
-                              describe(*entry->second));
-        break;
-      }
+      const auto [first, last] = declared.equal_range(output->id);
+      const auto wrong =
+          std::find_if(first, last, [&](const auto& entry) { return contradicts(*entry.second, output->value); });
+      if (wrong != last) stale.push_back({.tensor = output, .stated = wrong->second});
     }
   }
-  if (count == 0) return std::nullopt;
-  if (count == 1) return "ignoring a stale annotation in the file: " + example;
-  return fmt::format("ignoring {} stale annotations in the file; for one, {}", count, example);
+  return stale;
+}
+
+std::optional<std::string> stale_annotation_warning(const Analysis& analysis) {
+  const std::vector<StaleAnnotation> stale = stale_annotations(analysis);
+  if (stale.empty()) return std::nullopt;
+  const auto& [tensor, stated] = stale.front();
+  const std::string example =
+      fmt::format("'{}' is {}, not {}", analysis.path(*tensor), describe(tensor->value), to_string(*stated));
+  if (stale.size() == 1) return "ignoring a stale annotation in the file: " + example;
+  return fmt::format("ignoring {} stale annotations in the file; for one, {}", stale.size(), example);
 }
 
 }  // namespace onnxscope

@@ -23,6 +23,16 @@ std::vector<MergedTensor> merged_tensors(const Analysis& analysis);
 /// From an analysis that probed dead branches.
 Annotations annotations_of(const Analysis& analysis);
 
+struct StaleAnnotation {
+  const Tensor* tensor = nullptr;
+  const DeclaredType* stated = nullptr;
+};
+
+/// The annotations of the main graph that inference contradicts.
+std::vector<StaleAnnotation> stale_annotations(const Analysis& analysis);
+/// "float[batch, ?]"
+std::string to_string(const DeclaredType& type);
+
 /// One sentence on the annotations that inference contradicts, if there are any.
 std::optional<std::string> stale_annotation_warning(const Analysis& analysis);
 

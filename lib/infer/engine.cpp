@@ -57,7 +57,8 @@ void Engine::run() {
 }
 
 Tensor& Engine::add_tensor(TensorId id, Value value, const Step* producer, const Site& site) {
-  Tensor& tensor = analysis_.tensors->emplace_back(id, std::move(value), producer, site);
+  const auto index = static_cast<uint32_t>(analysis_.tensors->size());
+  Tensor& tensor = analysis_.tensors->emplace_back(id, index, std::move(value), producer, site);
   contents_.name_unknowns(tensor);
   current_[id] = &tensor;
   return tensor;
@@ -155,7 +156,7 @@ int Engine::opset_of(const Node& node) const {
 
 std::vector<Value> Engine::blank_outputs(const Step& step) const {
   Origin origin = Origin::Constants;
-  for (const Tensor* tensor : step.reads()) origin = std::max(origin, tensor->value.origin);
+  step.for_each_read([&](const Tensor* tensor) { origin = std::max(origin, tensor->value.origin); });
   std::vector<Value> outputs(step.node->outputs.size(), Value{.origin = origin});
   if (rules_.find(*step.node) == nullptr) return outputs;
 

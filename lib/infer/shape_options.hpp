@@ -17,6 +17,8 @@ struct ShapeOptions {
   std::vector<std::string> min_shapes;   // as shapes
   std::vector<std::string> max_shapes;   // as shapes
   std::vector<std::string> assumptions;  // total == past + sequence
+
+  bool operator==(const ShapeOptions&) const = default;
 };
 
 /// One `name:entries` or `name=entries`.

@@ -18,10 +18,6 @@
 namespace onnxscope {
 namespace {
 
-std::string_view canonical_domain(std::string_view domain) {
-  return domain == "ai.onnx" ? std::string_view() : domain;
-}
-
 void add_opset(Opsets& opsets, std::string_view message) {
   int& version = opsets[canonical_domain(find_field(message, field::opset::kDomain))];
   for (const Field& f : Fields(message)) {
@@ -31,14 +27,13 @@ void add_opset(Opsets& opsets, std::string_view message) {
 
 /// What an attribute of the given AttributeType holds when the writer left out a zero or an empty list.
 AttributeValue empty_value(int64_t type) {
-  enum AttributeType : uint8_t { kFloat = 1, kInt = 2, kString = 3, kFloats = 6, kInts = 7, kStrings = 8 };
   switch (type) {
-    case kFloat: return 0.0F;
-    case kInt: return int64_t{0};
-    case kString: return std::string_view();
-    case kFloats: return std::vector<float>();
-    case kInts: return std::vector<int64_t>();
-    case kStrings: return std::vector<std::string_view>();
+    case field::attribute::kFloatType: return 0.0F;
+    case field::attribute::kIntType: return int64_t{0};
+    case field::attribute::kStringType: return std::string_view();
+    case field::attribute::kFloatsType: return std::vector<float>();
+    case field::attribute::kIntsType: return std::vector<int64_t>();
+    case field::attribute::kStringsType: return std::vector<std::string_view>();
     default: return {};
   }
 }
@@ -176,12 +171,17 @@ class Decoder {
 
   void add_inputs(Graph& graph) {
     const size_t first_input = model_.tensor_names.size();
+    const size_t first_initializer = first_input - graph.initializers.size();
     for (const Field& f : Fields(graph.encoded)) {
       if (f.number != field::graph::kInput) continue;
       const std::string_view name = find_field(f.bytes, field::value_info::kName);
       const auto found = scopes_.back().tensors.find(name);
       const bool is_initializer = found != scopes_.back().tensors.end() && found->second < first_input;
-      if (!is_initializer) graph.inputs.push_back(declaration(define_named(name), f.bytes));
+      if (is_initializer) {
+        graph.initializers[found->second - first_initializer].is_listed_as_input = true;
+      } else {
+        graph.inputs.push_back(declaration(define_named(name), f.bytes));
+      }
     }
   }
 

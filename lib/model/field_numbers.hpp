@@ -1,6 +1,8 @@
 // The field numbers of onnx.proto that are read or written. They are part of the format, and never change.
 #pragma once
 
+#include <cstdint>
+
 namespace onnxscope::field {
 
 namespace model {
@@ -61,6 +63,18 @@ inline constexpr int kTypeProto = 14;
 inline constexpr int kType = 20;
 inline constexpr int kReference = 21;
 inline constexpr int kSparseTensor = 22;
+/// The values of kType.
+enum Type : uint8_t {
+  kFloatType = 1,
+  kIntType = 2,
+  kStringType = 3,
+  kTensorType = 4,
+  kGraphType = 5,
+  kFloatsType = 6,
+  kIntsType = 7,
+  kStringsType = 8,
+  kTypeProtoType = 13,
+};
 }  // namespace attribute
 
 namespace tensor {

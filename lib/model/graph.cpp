@@ -32,6 +32,15 @@ const Attribute* Node::find(std::string_view attribute) const {
   return found == attributes.end() ? nullptr : &*found;
 }
 
+const Graph* Attribute::body() const {
+  const auto* graph = std::get_if<std::shared_ptr<const Graph>>(&value);
+  return graph != nullptr ? graph->get() : nullptr;
+}
+
+bool Node::has_bodies() const {
+  return std::ranges::any_of(attributes, [](const Attribute& attribute) { return attribute.body() != nullptr; });
+}
+
 std::string Node::qualified_op() const {
   return domain.empty() ? std::string(op) : fmt::format("{}.{}", domain, op);
 }
@@ -58,6 +67,11 @@ std::vector<int64_t> Node::integers(std::string_view attribute, std::optional<st
 
 std::vector<float> Node::reals(std::string_view attribute) const {
   return value_of<std::vector<float>>(*this, attribute, "a list of floats");
+}
+
+std::vector<std::string_view> Node::texts(std::string_view attribute) const {
+  return value_or<std::vector<std::string_view>>(*this, attribute, std::vector<std::string_view>(),
+                                                 "a list of strings");
 }
 
 const Constant& Node::constant(std::string_view attribute) const {

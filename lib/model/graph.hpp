@@ -68,6 +68,8 @@ struct Constant {
 struct Initializer {
   TensorId tensor = kNoTensor;
   Constant constant;
+  /// From IR version 4, that lets the caller override it, so runtimes do not treat it as a constant.
+  bool is_listed_as_input = false;
 };
 
 using AttributeValue = std::variant<std::monostate, int64_t, float, std::string_view, std::vector<int64_t>,
@@ -78,6 +80,9 @@ struct Attribute {
   std::string_view name;
   AttributeValue value;
   std::string_view reference;  // in a function body: the function's attribute that gives the value
+
+  /// Null unless it holds a graph.
+  const Graph* body() const;
 };
 
 struct Node {
@@ -94,6 +99,7 @@ struct Node {
   std::string_view encoded;
 
   const Attribute* find(std::string_view attribute) const;
+  bool has_bodies() const;
   /// "Conv", or "com.microsoft.Attention".
   std::string qualified_op() const;
 
@@ -104,6 +110,7 @@ struct Node {
   std::string_view text(std::string_view attribute, std::optional<std::string_view> fallback = {}) const;
   std::vector<int64_t> integers(std::string_view attribute, std::optional<std::vector<int64_t>> fallback = {}) const;
   std::vector<float> reals(std::string_view attribute) const;
+  std::vector<std::string_view> texts(std::string_view attribute) const;
   const Constant& constant(std::string_view attribute) const;
   const Graph& graph(std::string_view attribute) const;
   const DeclaredType& type(std::string_view attribute) const;
@@ -131,6 +138,16 @@ struct Function {
   Opsets opsets;
   Graph body;
 };
+
+/// "ai.onnx" for the default domain.
+inline std::string_view domain_name(std::string_view domain) {
+  return domain.empty() ? "ai.onnx" : domain;
+}
+
+/// The inverse of domain_name.
+inline std::string_view canonical_domain(std::string_view name) {
+  return name == "ai.onnx" ? std::string_view() : name;
+}
 
 struct Model {
   std::filesystem::path path;

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "lib/model/data_type.hpp"
+#include "lib/model/type_set.hpp"
 
 namespace onnxscope {
 
@@ -15,11 +15,22 @@ struct OutputTypeRule {
   DataType fixed = DataType::Unknown;
 };
 
+struct InputTypeRule {
+  TypeSet types;
+  /// The first input that must have the same type as this one, or -1.
+  int same_as_input = -1;
+};
+
 struct Schema {
   std::string_view domain;
   std::string_view op;
   int since = 1;
-  std::span<const OutputTypeRule> outputs;  // the last stands for any further ones
+  // In both, the last stands for any further ones.
+  std::span<const InputTypeRule> inputs;
+  std::span<const OutputTypeRule> outputs;
+  bool is_deprecated = false;
+  /// The first opset at which ONNX gives it a function body, or 0.
+  int body_since = 0;
 };
 
 /// Every version of every operator, sorted by operator, domain and version.

@@ -41,6 +41,15 @@ std::string_view take(std::string_view& bytes, uint64_t count) {
   return taken;
 }
 
+std::string varint(uint64_t value) {
+  std::array<uint8_t, kLongestVarint> buffer{};
+  return {buffer.data(), CodedOutputStream::WriteVarint64ToArray(value, buffer.data())};
+}
+
+std::string tag(int number, WireType type) {
+  return varint(static_cast<uint32_t>(number) << kWireTypeBits | type);
+}
+
 }  // namespace
 
 void Field::append_to(std::vector<int64_t>& list) const {
@@ -81,11 +90,20 @@ Fields& Fields::operator++() {
 }
 
 std::string field_header(int number, size_t length) {
-  std::array<uint8_t, 2 * kLongestVarint> buffer{};
-  const uint32_t tag = static_cast<uint32_t>(number) << kWireTypeBits | kDelimited;
-  uint8_t* end = CodedOutputStream::WriteTagToArray(tag, buffer.data());
-  end = CodedOutputStream::WriteVarint64ToArray(length, end);
-  return {buffer.data(), end};
+  return tag(number, kDelimited) + varint(length);
+}
+
+std::string bytes_field(int number, std::string_view bytes) {
+  return field_header(number, bytes.size()).append(bytes);
+}
+
+std::string integer_field(int number, int64_t value) {
+  return tag(number, kVarint) + varint(static_cast<uint64_t>(value));
+}
+
+std::string float_field(int number, float value) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof(float)>>(value);
+  return tag(number, kFixed32).append(bytes.data(), bytes.size());
 }
 
 }  // namespace onnxscope

@@ -47,5 +47,8 @@ class Fields {
 
 /// The tag and length that go before a length-delimited value.
 std::string field_header(int number, size_t length);
+std::string bytes_field(int number, std::string_view bytes);
+std::string integer_field(int number, int64_t value);
+std::string float_field(int number, float value);
 
 }  // namespace onnxscope

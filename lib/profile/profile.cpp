@@ -47,14 +47,17 @@ void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& c
   }
 }
 
+bool may_have_macs(const Step& step, const CostRules& rules) {
+  const CostRule* rule = rules.find(*step.node);
+  return rule == nullptr || rule->contracts || !step.bodies.empty() || step.node->has_bodies();
+}
+
 /// Without its weights and its bodies.
 NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats) {
   NodeCost node{.step = &step};
   if (!step.bodies.empty() || repeats.is_zero()) return node;
   const CostRule* rule = rules.find(*step.node);
-  const bool has_body = std::ranges::any_of(step.node->attributes, [](const Attribute& attribute) {
-    return attribute.name == "body" || attribute.name == "then_branch";
-  });
+  const bool has_body = step.node->has_bodies();
   Costs& costs = node.costs;
   try {
     if (rule == nullptr) throw Uncountable("there is no rule for this operator");
@@ -69,8 +72,7 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
     if (!complete) node.why_incomplete = kUnknownShape;
   } catch (const std::exception& error) {
     node.why_incomplete = error.what();
-    const bool may_contract = rule == nullptr || has_body || rule->contracts;
-    costs.macs = {.complete = !may_contract};
+    costs.macs = {.complete = !may_have_macs(step, rules)};
     costs.other_ops = {.complete = false};
     if (rule == nullptr || has_body) costs.bytes_read = costs.bytes_written = {.complete = false};
   }
@@ -79,10 +81,13 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
 
 class Profiler {
  public:
-  Profiler(Profile& profile, const CostRules& rules) : profile_(profile), rules_(rules) {}
+  enum class Rows : uint8_t { All, WithMacs };
+
+  Profiler(Profile& profile, const CostRules& rules, Rows rows) : profile_(profile), rules_(rules), rows_(rows) {}
 
   void add_run(const Run& run, const Count& repeats) {
     for (const Step* step : run.steps) {
+      if (rows_ == Rows::WithMacs && !may_have_macs(*step, rules_)) continue;
       const std::vector<std::string>& excluded = profile_.excluded_ops;
       const size_t row =
           std::ranges::find(excluded, step->node->op) == excluded.end() ? add_step(*step, repeats) : SIZE_MAX;
@@ -166,6 +171,7 @@ class Profiler {
 
   Profile& profile_;
   const CostRules& rules_;
+  Rows rows_;
   std::unordered_set<const Constant*> counted_;
   std::unordered_map<std::string, size_t> inner_rows_;
   std::unordered_map<const Run*, Costs> work_;
@@ -217,10 +223,18 @@ void Profile::add_up() {
   for (const NodeCost& node : nodes) total += node.costs;
 }
 
+std::vector<std::pair<const Step*, Figure>> macs_by_node(const Analysis& analysis, const CostRules& rules) {
+  Profile partial{.analysis = &analysis};
+  Profiler(partial, rules, Profiler::Rows::WithMacs).add_run(analysis.main, 1);
+  std::vector<std::pair<const Step*, Figure>> macs;
+  for (NodeCost& node : partial.nodes) macs.emplace_back(node.step, std::move(node.costs.macs));
+  return macs;
+}
+
 Profile profile(const Analysis& analysis, const CostRules& rules, const std::vector<std::string>& excluded_ops) {
   Profile result{.analysis = &analysis, .excluded_ops = excluded_ops};
   result.nodes.reserve(analysis.main.steps.size());
-  Profiler profiler(result, rules);
+  Profiler profiler(result, rules, Profiler::Rows::All);
   profiler.add_run(analysis.main, 1);
   if (excluded_ops.empty()) profiler.count_other_constants();
   result.add_up();

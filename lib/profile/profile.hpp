@@ -80,6 +80,9 @@ struct Profile {
   void add_up();
 };
 
+/// The nodes that have MACs, or whose MACs cannot be counted. Much cheaper than a whole profile.
+std::vector<std::pair<const Step*, Figure>> macs_by_node(const Analysis& analysis, const CostRules& rules);
+
 /// Nodes of the excluded operators are left out of rows and totals, though not of activation memory.
 Profile profile(const Analysis& analysis, const CostRules& rules, const std::vector<std::string>& excluded_ops = {});
 

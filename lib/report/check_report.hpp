@@ -1,19 +1,27 @@
-// The results of `check`.
+// The results of check, for people and for CI systems.
 #pragma once
 
+#include <span>
 #include <string>
-#include <vector>
 
-#include "lib/check/placement.hpp"
+#include "lib/check/baseline.hpp"
+#include "lib/check/gate.hpp"
 #include "lib/report/text.hpp"
 
 namespace onnxscope {
 
-/// The verdict, then the findings by cause. `all` lists every node of each.
-std::string check_text(const std::string& model, const Placement& placement, const Gate& gate, const Style& style,
-                       bool all);
-std::string check_json(const std::string& model, const Placement& placement, const Gate& gate);
-/// Wraps the results of several models.
-std::string check_json(const std::vector<std::string>& documents);
+enum class CheckFormat : uint8_t { Text, Json, Sarif, Junit, Github, Markdown };
+
+/// By model, and for each model by target.
+using CheckResults = std::span<const CheckResult>;
+
+/// The verdict, then the findings by cause; several targets get a matrix first. `all` leaves nothing out.
+std::string check_text(CheckResults results, const Gate& gate, const Style& style, bool all);
+std::string check_markdown(CheckResults results, const Gate& gate, bool all);
+/// Without `as_list`, there must be one result.
+std::string check_json(CheckResults results, const Gate& gate, bool as_list);
+std::string check_sarif(CheckResults results, const Gate& gate, std::string_view tool_version);
+std::string check_junit(CheckResults results, const Gate& gate);
+std::string check_github(CheckResults results, const Gate& gate);
 
 }  // namespace onnxscope

@@ -36,7 +36,8 @@ Character first_character(std::string_view text) {
 bool acts_on_terminal(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
   const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return control || reorders;
+  const bool is_no_character = code == 0xFFFE || code == 0xFFFF;  // XML forbids them
+  return control || reorders || is_no_character;
 }
 
 bool is_plain_ascii(std::string_view text) {
@@ -68,6 +69,15 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(bytes, 1));
   }
   return safe;
+}
+
+std::string xml_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    const bool is_markup = std::string_view("&<>\"'").find(c) != std::string_view::npos;
+    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  return escaped;
 }
 
 size_t display_width(std::string_view text) {

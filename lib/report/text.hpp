@@ -12,6 +12,8 @@ namespace onnxscope {
 /// With control characters, direction overrides and invalid UTF-8 written as escapes, so that a name from a model
 /// cannot act on a terminal.
 std::string printable(std::string_view text);
+/// Printable, with what XML or HTML could act on escaped.
+std::string xml_text(std::string_view text);
 /// In terminal columns, for text that is printable.
 size_t display_width(std::string_view text);
 /// Cut in the middle to that width: both ends of a node's name tell something.

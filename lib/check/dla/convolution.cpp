@@ -21,7 +21,7 @@ std::optional<Window> window_of(Layer& layer, const std::vector<int64_t>& kernel
   for (size_t i = 0; window.same_padding && i < kernel.size(); ++i) {
     WindowAxis& axis = window.axes[i];
     const auto size = layer.input(0)[static_cast<int64_t>(i) + 2].constant();
-    const bool transposed = layer.step().is("ConvTranspose");
+    const bool transposed = layer.op().is("ConvTranspose");
     const int64_t uncovered = size && !transposed ? (*size + axis.stride - 1) % axis.stride + 1 : 1;
     const int64_t total = std::max<int64_t>(axis.span() - (transposed ? axis.stride : uncovered), 0);
     axis.pad_begin = total / 2;
@@ -100,8 +100,8 @@ void deconvolution(Layer& layer) {
     // Output padding first cancels the padding at the end.
     if (axis.pad_begin != 0 || axis.pad_end != axis.output_padding) {
       layer.refuse(kDeconvolutionLimit,
-                   fmt::format("the pads are {} and {}; DLA only supports padding in the range of [0-0]",
-                               axis.pad_begin, axis.pad_end - axis.output_padding));
+                   fmt::format("the pads are {} and {}", axis.pad_begin, axis.pad_end - axis.output_padding),
+                   "DLA only supports padding in the range of [0-0]");
     }
     layer.require_within(kDeconvolutionLimit, "the dilation", axis.dilation, 1, 1);
     if (stride_must_be_kernel && axis.stride != axis.kernel) {
@@ -118,14 +118,11 @@ void deconvolution(Layer& layer) {
 
 void matrix_product(Layer& layer) {
   if (!layer.is_constant(1)) {
-    layer.refuse(
-        kMatMul,
-        fmt::format(
-            "inputs are {} and {}; MatMul is unsupported on DLA, relax constraints or use Convolution layer instead",
-            layer.input(0), layer.input(1)));
+    layer.refuse(kMatMul, fmt::format("inputs are {} and {}", layer.input(0), layer.input(1)),
+                 "MatMul is unsupported on DLA, relax constraints or use Convolution layer instead");
     return;
   }
-  if (!layer.platform().since(8, 4) && (layer.step().is("Gemm") || layer.input(0).rank() != 2)) {
+  if (!layer.platform().since(8, 4) && (layer.op().is("Gemm") || layer.input(0).rank() != 2)) {
     layer.doubt(kMatMul, "before 8.4, only a MatMul of rank 2 is known to become a DLA layer");
   }
   if (layer.input(1).rank() != 2)
@@ -139,8 +136,8 @@ void check_average_padding(Layer& layer, const Window& window) {
       std::ranges::any_of(window.axes, [](const WindowAxis& axis) { return axis.pad_begin + axis.pad_end > 0; });
   if (!layer.platform().since(8, 0)) {
     if (padded)
-      layer.report(kPoolingPadding, Status::Supported,
-                   "count_include_pad is 0, which 7.x ignores: the results at the border will differ");
+      layer.op().report(kPoolingPadding, Status::Supported,
+                        "count_include_pad is 0, which 7.x ignores: the results at the border will differ");
   } else if (padded) {
     layer.refuse(kPoolingPadding, "it has padding and count_include_pad is 0");
   } else {
@@ -158,11 +155,11 @@ void pooling(Layer& layer) {
     layer.require_within(kPoolingLimit, "the dilation", axis.dilation, 1, 1);
   }
   if (window->ceil_mode) layer.doubt(kPoolingCeilMode, fmt::format("input is {} and ceil_mode is 1", layer.input(0)));
-  if (layer.step().is("AveragePool")) check_average_padding(layer, *window);
+  if (layer.op().is("AveragePool")) check_average_padding(layer, *window);
 }
 
 void average(Layer& layer) {
-  layer.refuse(kReduce, fmt::format("input is {}; DLA cores do not support AVG Reduce operation", layer.input(0)));
+  layer.refuse(kReduce, fmt::format("input is {}", layer.input(0)), "DLA cores do not support AVG Reduce operation");
 }
 
 void maximum(Layer& layer) {

@@ -5,7 +5,9 @@
 
 #include "lib/check/dla/layer.hpp"
 #include "lib/check/dla/shuffles.hpp"
-#include "lib/check/partition.hpp"
+#include "lib/check/dla/subgraphs.hpp"
+#include "lib/check/tensorrt/parser.hpp"
+#include "lib/check/tensorrt/rules.hpp"
 
 namespace onnxscope::dla {
 namespace {
@@ -23,137 +25,117 @@ const LayerRules& layer_rules() {
 }
 
 /// With static shapes, TensorRT computes what follows from constants and shapes when it builds.
-bool is_folded(const Step& step) {
-  return step.is_plumbing() && !step.is("QuantizeLinear") && !step.is("DequantizeLinear");
+void fold_plumbing(RuntimeGraph& graph) {
+  for (Op& op : graph.remaining()) {
+    const bool is_in_folded_body = op.parent != nullptr && op.parent->status == Status::Folded;
+    const bool is_plumbing = is_in_folded_body || (!op.is_blank() && op.is_plumbing());
+    if (!is_plumbing) continue;
+    if (op.status != Status::Rejected && !op.is_any_of({"DequantizeLinear", "QuantizeLinear"})) graph.fold(op);
+    for (const Tensor* output : op.outputs) {
+      if (output != nullptr) graph.make_constant(output);
+    }
+  }
 }
 
-Readers readers_of(const Run& main) {
-  Readers readers;
-  for (const Step* step : main.steps) {
-    if (is_folded(*step)) continue;
-    for (const Tensor* tensor : step->reads()) readers[tensor].push_back(step);
+void place_layer(Op& op, RuntimeGraph& graph, const Platform& platform) {
+  if (op.status == Status::Rejected) return;
+  // The layer's own rules say more precisely what is not known.
+  std::erase_if(op.findings, [](const Finding& finding) { return finding.rule == &kUndecided; });
+  if (op.findings.empty()) op.status = Status::Supported;
+  Layer layer(op, graph, platform);
+  if (op.owner() != nullptr) {
+    op.findings.clear();
+    op.status = Status::Fallback;  // with the If or the Loop around it
+  } else if (tensorrt::needs_plugin(op, platform.options)) {
+    layer.refuse(kUnsupportedLayer, fmt::format("{} is a plugin", op.node->op));
+  } else if (const auto* rule = layer_rules().find({}, op.node->op)) {
+    layer.guarded([&] { (*rule)(layer); }, kUnknownShape);
+  } else {
+    layer.doubt(kUnknownOperator, fmt::format("there is no DLA rule for {}", op.node->qualified_op()));
   }
-  for (const Tensor* output : main.outputs) readers[output].push_back(nullptr);
-  return readers;
+  if (op.status < Status::Fallback) layer.guarded([&] { check_tensors(layer); }, kUnknownShape);
+  layer.state_conditions();
 }
 
-class Placer {
- public:
-  Placer(const Analysis& analysis, const TargetOptions& options)
-      : analysis_(analysis), platform_(Platform::from(options)), readers_(readers_of(analysis.main)) {}
+void merge_shuffles(const std::vector<Op*>& chain, RuntimeGraph& graph) {
+  if (is_erased(chain, graph)) {
+    for (Op* op : chain) graph.bypass(*op, {op->input(0)});
+    return;
+  }
+  const Op* worst = std::ranges::max(chain, {}, &Op::status);
+  for (Op* op : chain) {
+    if (op->status == worst->status) continue;
+    op->report(kShuffle, worst->status, fmt::format("it is merged into one layer with {}", worst->node->name));
+  }
+}
 
-  Placement place() {
-    placement_ = {.options = platform_.options, .description = platform_.description(), .fallback_device = "GPU"};
-    for (const Step* step : analysis_.main.steps) {
-      if (const auto chain = shuffle_chain(*step, readers_); !chain.empty()) place_shuffles(chain);
-      const auto merged = shuffles_.find(step);
-      placement_.nodes.push_back(
-          {.step = step, .status = merged != shuffles_.end() ? merged->second : status_of(*step)});
+void place(RuntimeGraph& graph, const TargetOptions& options) {
+  const Platform platform(options);
+  tensorrt::parse(graph, options);
+  graph.limits.erase(tensorrt::kTensorSize.id);  // DLA's own limits are tighter
+  fold_plumbing(graph);
+  for (Op& op : graph.remaining()) place_layer(op, graph, platform);
+  for (Op& op : graph.remaining()) {
+    if (const auto chain = shuffle_chain(op, graph); !chain.empty()) merge_shuffles(chain, graph);
+  }
+}
+
+void check_input_sizes(RuntimeGraph& graph) {
+  const Analysis& analysis = graph.analysis();
+  if (analysis.has_size_range) {
+    graph.limits.clear();
+    for (Op& op : graph.remaining()) {
+      std::erase_if(op.findings, [](const Finding& finding) { return finding.status < Status::Fallback; });
+      op.status = std::max(op.status, Status::Fallback);
     }
-    check_input_sizes();
-    check_version();
-    check_subgraphs();
-    return std::move(placement_);
+    graph.report(kDynamicShape, Status::Fallback, "a range of sizes sends every layer to the GPU",
+                 "DLA requests all profiles have same min, max, and opt value");
+    return;
   }
+  const auto is_open = [](const Tensor* input) { return !input->value.shape || !input->value.shape->sizes(); };
+  const auto first = std::ranges::find_if(analysis.main.inputs, is_open);
+  if (first == analysis.main.inputs.end()) return;
+  const auto others = std::ranges::count_if(analysis.main.inputs, is_open) - 1;
+  graph.report(kDynamicShape, Status::Uncertain,
+               fmt::format("{} is {}{}", analysis.path(**first), describe((*first)->value),
+                           others == 0 ? "" : fmt::format(", and {} more inputs are dynamic", others)));
+}
 
- private:
-  Status status_of(const Step& step) {
-    if (is_folded(step)) return Status::Folded;
-    Layer layer(step, platform_, readers_);
-    const auto* rule = layer_rules().find(*step.node);
-    try {
-      if (rule != nullptr) (*rule)(layer);
-    } catch (const std::bad_optional_access&) {
-      layer.doubt(kUnknownShape, "the shape of one of its tensors is not known");
-    } catch (const std::out_of_range&) {
-      layer.doubt(kUnknownShape, "one of its tensors has too few dims");
-    }
-    if (rule == nullptr)
-      layer.doubt(kUnknownOperator, fmt::format("there is no DLA rule for {}", step.node->qualified_op()));
-    if (layer.status() < Status::Fallback) check_tensors(layer);
-    placement_.findings.insert(placement_.findings.end(), layer.findings().begin(), layer.findings().end());
-    return layer.status();
+void review(RuntimeGraph& graph, const TargetOptions& options) {
+  const Platform platform(options);
+  check_input_sizes(graph);
+  if (platform.is_documented()) {
+    tensorrt::note_nearest_table(graph, options);
+  } else {
+    // The nearest rules still say what to expect, but none of it is certain.
+    graph.doubt_everything();
+    graph.report(kUnknownVersion, Status::Uncertain,
+                 fmt::format("there are no published rules for {}", platform.description()));
   }
+  review_subgraphs(graph, platform);
+}
 
-  void place_shuffles(const std::vector<const Step*>& chain) {
-    const bool erased = is_erased(chain, readers_);
-    for (const Step* step : chain) shuffles_[step] = erased ? Status::Folded : status_of(*step);
-    const Step* worst = std::ranges::max(chain, {}, [&](const Step* step) { return shuffles_[step]; });
-    for (const Step* step : chain) {
-      if (shuffles_[step] == shuffles_[worst]) continue;
-      shuffles_[step] = shuffles_[worst];
-      placement_.findings.push_back({.rule = &kShuffle,
-                                     .status = shuffles_[worst],
-                                     .step = step,
-                                     .message = fmt::format("it is merged into one layer with {}", worst->node->name)});
-    }
-  }
-
-  void add_graph_finding(const Rule& rule, Status status, std::string message) {
-    placement_.findings.insert(placement_.findings.begin(),
-                               {.rule = &rule, .status = status, .message = std::move(message)});
-  }
-
-  void check_input_sizes() {
-    std::vector<std::string> open;
-    for (const Tensor* input : analysis_.main.inputs) {
-      const auto& shape = input->value.shape;
-      if (!shape || !shape->sizes())
-        open.push_back(fmt::format("{} is {}", analysis_.path(*input), describe(input->value)));
-    }
-    if (analysis_.has_size_range) {
-      std::erase_if(placement_.findings, [](const Finding& finding) { return finding.status < Status::Fallback; });
-      for (NodePlacement& node : placement_.nodes) {
-        if (node.status != Status::Folded) node.status = std::max(node.status, Status::Fallback);
-      }
-      add_graph_finding(
-          kDynamicShape, Status::Fallback,
-          "a range of sizes sends every layer to the GPU; DLA requests all profiles have same min, max, and opt value");
-    } else if (!open.empty()) {
-      add_graph_finding(kDynamicShape, Status::Uncertain,
-                        open.size() == 1
-                            ? open.front()
-                            : fmt::format("{}, and {} more inputs are dynamic", open.front(), open.size() - 1));
-    }
-  }
-
-  /// The nearest rules still say what to expect, but none of it is certain.
-  void check_version() {
-    if (platform_.is_documented()) return;
-    for (NodePlacement& node : placement_.nodes) {
-      if (node.status != Status::Folded) node.status = Status::Uncertain;
-    }
-    for (Finding& finding : placement_.findings) finding.status = std::min(finding.status, Status::Uncertain);
-    add_graph_finding(kUnknownVersion, Status::Uncertain,
-                      fmt::format("there are no published rules for {}", platform_.description()));
-  }
-
-  void check_subgraphs() {
-    const auto [count, in_series] = find_partitions(placement_.nodes);
-    placement_.partitions = count;
-    const size_t most = platform_.most_subgraphs();
-    if (count <= most) return;
-    // It is not known from which version between 7.2 and 8.5 the limit is 16.
-    const size_t surely_most = platform_.since(8, 0) ? 16 : most;
-    const bool certain = in_series > surely_most && placement_.count(Status::Uncertain) == 0;
-    add_graph_finding(
-        kSubgraphLimit, certain ? Status::Fallback : Status::Uncertain,
-        fmt::format(
-            "the model has {} subgraphs; DLA supports only {} subgraphs per DLA core, and the rest run on the GPU",
-            count, most == surely_most ? std::to_string(most) : "8 or 16"));
-  }
-
-  const Analysis& analysis_;
-  Platform platform_;
-  Readers readers_;
-  std::unordered_map<const Step*, Status> shuffles_;
-  Placement placement_;
-};
+std::string describe_target(TargetOptions& options) {
+  // 8.4 is the last version whose rules for Xavier are published.
+  if (options.runtime_version.empty()) options.runtime_version = options.device == "orin" ? "10.3" : "8.4";
+  return Platform(options).description();
+}
 
 }  // namespace
 
-Placement place(const Analysis& analysis, const TargetOptions& options) {
-  return Placer(analysis, options).place();
+Runtime runtime() {
+  return {.name = "dla",
+          .summary = "NVIDIA's DLA on Jetson, through TensorRT",
+          .versions = "7.1 to 10.7",
+          .devices = {"orin", "xavier"},
+          .precisions = {"fp16", "int8"},
+          .has_plugins = true,
+          .fallback_device = "GPU",
+          .rules = kRules,
+          .describe = describe_target,
+          .place = place,
+          .joins = joins,
+          .review = review};
 }
 
 }  // namespace onnxscope::dla

@@ -1,10 +1,10 @@
 // NVIDIA's Deep Learning Accelerator, through TensorRT. docs/dla.md lists the rules and their sources.
 #pragma once
 
-#include "lib/check/placement.hpp"
+#include "lib/check/target.hpp"
 
 namespace onnxscope::dla {
 
-Placement place(const Analysis& analysis, const TargetOptions& options);
+Runtime runtime();
 
 }  // namespace onnxscope::dla

@@ -14,23 +14,23 @@ void activation(Layer& layer) {
 
 void since_8_4(Layer& layer) {
   if (!layer.platform().since(8, 0)) {
-    const bool leaky = layer.step().is("LeakyRelu");
-    layer.refuse(kActivation, leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA"
-                                    : "DLA has it from TensorRT 8.4");
+    const bool leaky = layer.op().is("LeakyRelu");
+    layer.refuse(kActivation, "DLA has it from TensorRT 8.4",
+                 leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA" : "");
   } else if (!layer.platform().since(8, 4)) {
-    layer.report(kActivation, layer.step().is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
-                 "it is documented from TensorRT 8.4");
+    layer.op().report(kActivation, layer.op().is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
+                      "it is documented from TensorRT 8.4");
   }
-  if (layer.step().is("PRelu") && !layer.is_constant(1))
+  if (layer.op().is("PRelu") && !layer.is_constant(1))
     layer.refuse(kComputedWeights, "its slope is computed at run time");
   layer.note_low_rank();
 }
 
 void disputed_unary(Layer& layer) {
   const bool listed = layer.platform().since(8, 6, 12);
-  layer.report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
-               fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
-                           layer.node().op));
+  layer.op().report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
+                    fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
+                                layer.node().op));
 }
 
 void clip(Layer& layer) {
@@ -81,7 +81,7 @@ void check_broadcast(Layer& layer, size_t left, size_t right) {
   const Platform& platform = layer.platform();
   const std::string inputs = fmt::format("inputs are {} and {}", layer.input(left), layer.input(right));
   if (!platform.orin && !platform.since(8, 5)) {
-    layer.require(kElementwiseBroadcast, same, inputs + "; DLA allows only same dimensions inputs to Elementwise");
+    layer.require(kElementwiseBroadcast, same, inputs, "DLA allows only same dimensions inputs to Elementwise");
     return;
   }
   const bool with_constant = layer.is_constant(left) || layer.is_constant(right);
@@ -110,10 +110,10 @@ void subtraction(Layer& layer) {
 }
 
 void division_or_power(Layer& layer) {
-  const bool power = layer.step().is("Pow");
+  const bool power = layer.op().is("Pow");
   const std::string refusal = fmt::format("DLA cores do not support {} ElementWise operation", power ? "POW" : "DIV");
   if (!layer.platform().since(8, 6, 12) || (power && !layer.is_constant(0) && !layer.is_constant(1))) {
-    layer.refuse(kElementwiseOperation, refusal);
+    layer.refuse(kElementwiseOperation, layer.describe_for(""), refusal);
   } else {
     layer.doubt(kElementwiseOperation,
                 fmt::format("NVIDIA documents it for this version, but a log of 10.3 says \"{}\"", refusal));
@@ -133,8 +133,8 @@ bool compares_on_dla(const Step& step, const Platform& platform) {
 }
 
 void comparison(Layer& layer) {
-  const auto is_cast = [](const Step* reader) { return reader != nullptr && reader->is("Cast"); };
-  if (!compares_on_dla(layer.step(), layer.platform())) {
+  const auto is_cast = [](const Op* reader) { return reader != nullptr && reader->is("Cast"); };
+  if (!compares_on_dla(layer.op(), layer.platform())) {
     layer.refuse(kComparison, fmt::format("{} has no {}", layer.platform().description(), layer.node().op));
   } else if (!std::ranges::all_of(layer.readers(), is_cast)) {
     layer.refuse(kComparison, "its result is used without a Cast");
@@ -145,9 +145,9 @@ void comparison(Layer& layer) {
 }
 
 void cast(Layer& layer) {
-  const Tensor& from = *layer.step().inputs.at(0);
+  const Tensor& from = *layer.op().inputs.at(0);
   if (is_comparison(from.producer) && compares_on_dla(*from.producer, layer.platform())) return;
-  const Tensor* to = layer.step().output(0);
+  const Tensor* to = layer.op().output(0);
   if (to != nullptr && to->value.dtype == from.value.dtype) {
     layer.doubt(kIdentity, "this Cast changes nothing, so it is a copy");
   } else {
@@ -161,7 +161,7 @@ void softmax(Layer& layer) {
     layer.refuse(kSoftmax, fmt::format("input is {}; Xavier's DLA has no Softmax", x));
     return;
   }
-  const bool flattens = layer.step().opset < 13;
+  const bool flattens = layer.op().opset < 13;
   int64_t axis = layer.node().integer("axis", flattens ? 1 : -1);
   if (axis >= 0) axis -= x.rank();
   layer.require(kSoftmax, axis >= -3, fmt::format("input is {}, and the axis is the batch", x));

@@ -1,61 +1,41 @@
 // One node as TensorRT's layer check sees it.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <unordered_map>
 #include <vector>
 
 #include "lib/check/dla/platform.hpp"
 #include "lib/check/dla/rules.hpp"
+#include "lib/check/inspection.hpp"
 #include "lib/infer/rule_set.hpp"
 
 namespace onnxscope::dla {
 
 inline constexpr int64_t kLargestDim = 8192;
 
-/// The nodes that read each tensor's contents. A model output has a null reader.
-using Readers = std::unordered_map<const Tensor*, std::vector<const Step*>>;
+/// The ops that read a tensor's contents. A model output has a null reader.
+std::vector<const Op*> readers_of(const Tensor* tensor, const RuntimeGraph& graph);
 
-class Layer {
+class Layer : public Inspection {
  public:
-  Layer(const Step& step, const Platform& platform, const Readers& readers)
-      : step_(step), platform_(platform), readers_(readers) {}
+  Layer(Op& op, RuntimeGraph& graph, const Platform& platform) : Inspection(op, graph), platform_(platform) {}
 
-  const Step& step() const { return step_; }
-  const Node& node() const { return *step_.node; }
   const Platform& platform() const { return platform_; }
-  const std::vector<const Step*>& readers() const;
+  std::vector<const Op*> readers() const { return readers_of(op().output(0), graph()); }
 
-  bool has_input(size_t index) const { return step_.input(index) != nullptr; }
-  /// Both throw std::bad_optional_access for a shape that is missing or unknown.
-  const Shape& input(size_t index) const { return shape_of(step_.input(index)); }
-  const Shape& output() const { return shape_of(step_.output(0)); }
-  /// Known when the engine is built.
-  bool is_constant(size_t index) const;
-  /// The contents of a small input, if they are numbers.
-  std::optional<std::vector<double>> numbers(size_t index) const;
-
-  void report(const Rule& rule, Status status, std::string message);
-  void refuse(const Rule& rule, std::string message) { report(rule, Status::Fallback, std::move(message)); }
-  void doubt(const Rule& rule, std::string message) { report(rule, Status::Uncertain, std::move(message)); }
-  /// Refuses if the condition is false, and states it if it depends on the input sizes. False unless it holds.
-  bool require(const Rule& rule, const Condition& condition, std::string_view message);
+  /// Without a `log` of its own, TensorRT prints the line that it has for any refusal.
+  void refuse(const Rule& rule, std::string message, std::string_view log = {}) const;
+  /// Refuses if the condition is false, and keeps it if it depends on the input sizes. False unless it holds.
+  bool require(const Rule& rule, const Condition& condition, std::string_view message, std::string_view log = {});
   bool require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high);
-  bool require_rank_4(std::string_view message);
+  bool require_rank_4(std::string_view log = {});
   /// For layers that TensorRT wraps in reshapes.
-  void note_low_rank();
-
-  const std::vector<Finding>& findings() const { return findings_; }
-  Status status() const;
+  void note_low_rank() const;
+  /// Reports the conditions that were kept, unless the layer is refused anyway.
+  void state_conditions();
 
  private:
-  static const Shape& shape_of(const Tensor* tensor);
-
-  const Step& step_;
   const Platform& platform_;
-  const Readers& readers_;
-  std::vector<Finding> findings_;
+  std::vector<std::pair<const Rule*, Condition>> conditions_;
 };
 
 using LayerRules = RuleSet<void (*)(Layer&)>;

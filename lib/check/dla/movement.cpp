@@ -13,11 +13,11 @@ namespace {
 void concatenation(Layer& layer) {
   const Shape& out = layer.output();
   const int64_t axis = layer.node().integer("axis", 1);
-  if (!layer.has_input(1)) layer.refuse(kConcat, "it has one input; Concatenation on DLA requires at least two inputs");
+  if (!layer.has_input(1))
+    layer.refuse(kConcat, "it has one input", "Concatenation on DLA requires at least two inputs");
   if (axis != -3 && axis != out.rank() - 3) {
-    layer.refuse(
-        kConcat,
-        fmt::format("output is {}, joined on axis {}; DLA only supports concatenation on the C dimension", out, axis));
+    layer.refuse(kConcat, fmt::format("output is {}, joined on axis {}", out, axis),
+                 "DLA only supports concatenation on the C dimension");
   }
   layer.note_low_rank();
 }
@@ -28,7 +28,7 @@ void slice(Layer& layer) {
     return;
   }
   if (!layer.require_rank_4("DLA only supports slicing 4 dimensional tensors")) return;
-  for (size_t i = 1; i < layer.step().inputs.size(); ++i) {
+  for (size_t i = 1; i < layer.op().inputs.size(); ++i) {
     if (layer.has_input(i) && !layer.is_constant(i)) layer.refuse(kSlice, "its bounds are computed from data");
   }
   const auto steps = layer.numbers(4);
@@ -49,19 +49,19 @@ void shuffle(Layer& layer) {
   const Shape& to = layer.output();
   const std::string change = fmt::format("{} becomes {}", from, to);
   if (from.rank() != 4 || to.rank() != 4 || !platform.since(8, 5)) {
-    layer.refuse(kShuffle, fmt::format("{}; (SHUFFLE): Unsupported on DLA{}", change,
-                                       from.rank() != 4 || to.rank() != 4 ? "" : " before TensorRT 8.5"));
+    const bool keeps_rank_4 = from.rank() == 4 && to.rank() == 4;
+    layer.refuse(kShuffle, keeps_rank_4 ? change + ", which DLA does from TensorRT 8.5" : change,
+                 "(SHUFFLE): Unsupported on DLA");
     return;
   }
   const bool moves_batch =
-      layer.step().is("Transpose") && layer.node().integers("perm", std::vector<int64_t>{3}).at(0) != 0;
+      layer.op().is("Transpose") && layer.node().integers("perm", std::vector<int64_t>{3}).at(0) != 0;
   layer.require(kShuffle, !moves_batch && equal(from[0], to[0]), change + ", which moves or changes the batch");
-  const bool beside_slice = is_slice_or_concat(layer.step().inputs.at(0)->producer) ||
-                            std::ranges::any_of(layer.readers(), is_slice_or_concat);
-  if (!platform.since(8, 6) && layer.step().is("Reshape") && beside_slice) {
-    layer.refuse(
-        kShuffle,
-        change + "; This version of DLA does not support reshape layers directly connected to Slice or Concat");
+  const bool beside_slice =
+      is_slice_or_concat(layer.op().inputs.at(0)->producer) || std::ranges::any_of(layer.readers(), is_slice_or_concat);
+  if (!platform.since(8, 6) && layer.op().is("Reshape") && beside_slice) {
+    layer.refuse(kShuffle, change,
+                 "This version of DLA does not support reshape layers directly connected to Slice or Concat");
   }
   if (!platform.orin) layer.doubt(kShuffle, change + "; it is not known whether Xavier runs any shuffle");
 }
@@ -69,7 +69,7 @@ void shuffle(Layer& layer) {
 /// The largest scale of this mode, or 0.
 int largest_scale(const Layer& layer) {
   const Node& node = layer.node();
-  const bool legacy = node.op == "Upsample" || layer.step().opset < 11;
+  const bool legacy = node.op == "Upsample" || layer.op().opset < 11;
   const std::string_view mode = node.text("mode", "nearest");
   const std::string_view coordinates =
       legacy ? "asymmetric" : node.text("coordinate_transformation_mode", "half_pixel");
@@ -82,7 +82,7 @@ int largest_scale(const Layer& layer) {
 }
 
 void resize(Layer& layer) {
-  if (!layer.require_rank_4("DLA resizes only 4 dimensional tensors")) return;
+  if (!layer.require_rank_4()) return;
   const Node& node = layer.node();
   const int largest = largest_scale(layer);
   if (largest == 0) {
@@ -96,7 +96,7 @@ void resize(Layer& layer) {
     layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", layer.input(0), layer.output()));
     return;
   }
-  auto scales = layer.numbers(node.op == "Resize" && layer.step().opset >= 11 ? 2 : 1);
+  auto scales = layer.numbers(node.op == "Resize" && layer.op().opset >= 11 ? 2 : 1);
   if (node.find("scales") != nullptr) {
     const std::vector<float> listed = node.reals("scales");
     scales.emplace(listed.begin(), listed.end());
@@ -114,9 +114,9 @@ void resize(Layer& layer) {
 
 void pad_or_tile(Layer& layer) {
   const bool may_run = layer.platform().since(10, 7) && layer.node().text("mode", "constant") == "constant";
-  layer.report(kUnsupportedLayer, may_run ? Status::Uncertain : Status::Fallback,
-               fmt::format("{} is a kind of slice that DLA {}", layer.node().op,
-                           may_run ? "may have from TensorRT 10.7" : "does not have"));
+  layer.op().report(kUnsupportedLayer, may_run ? Status::Uncertain : Status::Fallback,
+                    fmt::format("{} is a kind of slice that DLA {}", layer.node().op,
+                                may_run ? "may have from TensorRT 10.7" : "does not have"));
 }
 
 void copy(Layer& layer) {

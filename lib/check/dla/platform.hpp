@@ -12,8 +12,7 @@ struct Platform {
   bool int8 = false;
   TargetOptions options;
 
-  /// Throws InputError.
-  static Platform from(TargetOptions options);
+  explicit Platform(const TargetOptions& chosen);
 
   bool since(int major, int minor, int patch = 0) const { return version >= Version{major, minor, patch}; }
   /// Whether this version is known to have shipped with DLA for this chip, with rules that are published.

@@ -1,255 +1,407 @@
 // The causes of DLA findings.
 #pragma once
 
-#include "lib/check/placement.hpp"
+#include <array>
+
+#include "lib/check/rule.hpp"
 
 namespace onnxscope::dla {
+
+inline constexpr std::string_view kGuide = "TensorRT's developer guide, Working with DLA";
+inline constexpr std::string_view kHeaders = "TensorRT, include/NvInfer.h";
+inline constexpr std::string_view kSupportList = "NVIDIA's Deep-Learning-Accelerator-SW, operators/README.md";
+inline constexpr std::string_view kLogs = "Public TensorRT build logs from Jetson devices";
 
 inline constexpr Rule kUnknownVersion = {
     .id = "dla/unknown-version",
     .title = "The rules of this TensorRT version are not known for this chip",
     .evidence = Evidence::Inferred,
+    .why = "The limits change with the chip and the release, and those of 11.x are not published.",
     .remedy = "Name a documented version with --runtime-version: 7.1 to 8.5 on Xavier, 8.4 to 10.7 on Orin.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kDynamicShape = {
     .id = "dla/dynamic-shape",
     .title = "DLA needs every size to be fixed when the engine is built",
     .evidence = Evidence::Documented,
+    .why =
+        "A symbolic dim is fine if it is pinned at build time; a true range sends every layer to the GPU. Given no "
+        "shapes, trtexec sets each open dim to 1.",
     .remedy = "Give the sizes with --shape or --dim, and build with the same minimum, optimum and maximum shape.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kUnknownShape = {
     .id = "dla/unknown-shape",
     .title = "A shape is not known, so the limits cannot be checked",
     .evidence = Evidence::Inferred,
+    .why = "Each layer is checked against the sizes of its tensors.",
     .remedy = "Run `onnxscope infer` to see where the shape is lost, and state it with --shape.",
+    .source = "onnxscope's shape inference",
 };
 
 inline constexpr Rule kDataDependentShape = {
     .id = "dla/data-dependent-shape",
     .title = "DLA has no tensors whose size depends on data",
     .evidence = Evidence::Documented,
+    .why = "Every buffer is laid out when the engine is built.",
     .remedy = "Cut the model before the node that selects by value, and run the rest on the GPU.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kUnknownOperator = {
     .id = "dla/unknown-operator",
     .title = "It is not known how TensorRT builds this operator",
     .evidence = Evidence::Inferred,
+    .why = "The parser takes it, but the layers that it becomes are not listed for DLA.",
     .remedy = "Build with trtexec --verbose to see its layers. A plugin always runs on the GPU.",
+    .source = kSupportList,
 };
 
 inline constexpr Rule kUnsupportedLayer = {
     .id = "dla/unsupported-layer",
     .title = "DLA has no layer for this operator",
     .evidence = Evidence::Documented,
+    .why = "A node runs on DLA only if all the TensorRT layers that it becomes do.",
     .remedy =
         "Replace it with operators that DLA has, move it to the start or the end of the model, or allow GPU fallback.",
+    .source = kSupportList,
+    .fixable = true,
 };
 
 inline constexpr Rule kDataType = {
     .id = "dla/data-type",
     .title = "DLA computes in FP16 and INT8 only",
     .evidence = Evidence::Log,
+    .why =
+        "Layers on integers are refused, and so are those on Booleans except comparisons. A float32 file is fine: "
+        "trtexec turns FP16 on.",
     .remedy = "Keep integer and Boolean tensors out of the part that is to run on DLA.",
+    .source = kLogs,
 };
 
 inline constexpr Rule kTensorSize = {
     .id = "dla/tensor-size",
     .title = "A dim of a tensor is beyond DLA's limit",
     .evidence = Evidence::Documented,
+    .why = "Each of the last three dims of a layer's inputs and outputs is at most 8192.",
     .remedy =
         "Use a smaller input, split the tensor, or cut the model before it (for a detector, before the head is "
         "flattened).",
+    .source = kGuide,
 };
 
 inline constexpr Rule kBatchSize = {
     .id = "dla/batch-size",
     .title = "The batch is beyond DLA's limit",
     .evidence = Evidence::Documented,
+    .why = "The batch is at most 4096 from TensorRT 8.4, and was 32 in an older log.",
     .remedy = "Use a smaller batch. All dims before the last three count as batch.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kRank = {
     .id = "dla/rank",
     .title = "This layer needs tensors of rank 4",
     .evidence = Evidence::Documented,
+    .why = "DLA convolves and pools in two dims, and slices and resizes N x C x H x W only.",
     .remedy = "Keep tensors as N x C x H x W around it, with dims of 1 where needed.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kLowRank = {
     .id = "dla/low-rank",
     .title = "TensorRT reshapes a tensor of lower rank on the GPU, before and after the layer",
     .evidence = Evidence::Log,
+    .why = "DLA's tensors have at least 4 dims, so each such layer becomes a subgraph of its own.",
     .remedy = "The layer runs on DLA, but the build needs GPU fallback. Keep tensors at rank 4 to avoid that.",
+    .source = kLogs,
 };
 
 inline constexpr Rule kComputedWeights = {
     .id = "dla/computed-weights",
     .title = "The parameters of this layer are not constants",
     .evidence = Evidence::Inferred,
+    .why = "Weights are compiled into the loadable.",
     .remedy = "Export the weights as initializers.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kConvolutionLimit = {
     .id = "dla/convolution-limit",
     .title = "A convolution's attribute is beyond DLA's limit",
     .evidence = Evidence::Documented,
+    .why =
+        "On each axis the kernel and the dilation are at most 32, the stride at most 8, and each pad less than the "
+        "kernel. Channels are at most 8192.",
     .remedy = "Split the convolution into smaller ones, or pad its input with a convolution of its own.",
+    .source = kHeaders,
+    .fixable = true,
 };
 
 inline constexpr Rule kConvolutionBuffer = {
     .id = "dla/convolution-buffer",
     .title = "A convolution does not fit DLA's convolution buffer",
     .evidence = Evidence::Documented,
+    .why = "One output channel's weights and the input rows under the kernel must fit 16 banks of 32 KiB together.",
     .remedy =
         "Reduce the input's width or channels or the kernel's height, or use --precision int8, which needs half the "
         "room.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kDeconvolutionLimit = {
     .id = "dla/deconvolution-limit",
     .title = "A transposed convolution's attribute is beyond DLA's limit",
     .evidence = Evidence::Documented,
+    .why = "Pads are 0, and groups and dilation 1. Kernel and stride are at most 32, and no square of 23 to 32.",
     .remedy = "Use a kernel equal to the stride with no padding and one group, or a nearest Resize followed by a Conv.",
+    .source = kHeaders,
+    .fixable = true,
 };
 
 inline constexpr Rule kPoolingLimit = {
     .id = "dla/pooling-limit",
     .title = "A pool's attribute is beyond DLA's limit",
     .evidence = Evidence::Documented,
+    .why = "On each axis the window is at most 8, the stride at most 16 and each pad at most 7.",
     .remedy = "Use a chain of smaller pools: two 5x5 pools of stride 1 make a 9x9.",
+    .source = kHeaders,
+    .fixable = true,
 };
 
 inline constexpr Rule kPoolingPadding = {
     .id = "dla/pooling-padding",
     .title = "Xavier counts padding in an average",
     .evidence = Evidence::Documented,
+    .why = "ONNX leaves padding out of an average by default. TensorRT 7 ignores that, and 8 refuses it.",
     .remedy = "Export AveragePool with count_include_pad=1.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kPoolingCeilMode = {
     .id = "dla/pooling-ceil-mode",
     .title = "It is not documented whether DLA pools with ceil_mode",
     .evidence = Evidence::Inferred,
+    .why = "Neither the guide nor the headers mention it.",
     .remedy = "Use ceil_mode=0 with explicit padding at the end.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kActivation = {
     .id = "dla/activation",
     .title = "DLA does not have this activation",
     .evidence = Evidence::Documented,
+    .why = "DLA has a fixed set of activations, of which LeakyRelu and PRelu came with TensorRT 8.4.",
     .remedy = "Use Relu, Sigmoid, Tanh, LeakyRelu or a Clip from 0 to at most 127. SiLU, as Sigmoid and Mul, runs too.",
+    .source = kGuide,
 };
 
 inline constexpr Rule kElementwiseOperation = {
     .id = "dla/elementwise-operation",
     .title = "DLA does not have this element-wise operation",
     .evidence = Evidence::Documented,
+    .why = "DLA has sum, difference, product, maximum, minimum and Abs. NVIDIA's sources disagree on Div and Pow.",
     .remedy = "Write a division by a constant as a Mul, and a negation as a Mul by -1.",
+    .source = kSupportList,
+    .fixable = true,
 };
 
 inline constexpr Rule kElementwiseBroadcast = {
     .id = "dla/elementwise-broadcast",
     .title = "DLA does not broadcast these shapes",
     .evidence = Evidence::Log,
+    .why = "Xavier up to 8.4 needs equal shapes. Orin from 8.5 also takes N x C x 1 x 1 and N x 1 x 1 x 1.",
     .remedy =
         "Enlarge the smaller input to the other's shape first, with a nearest Resize or a ConvTranspose whose kernel "
         "is its stride. Fold a constant into the Conv before it.",
+    .source = kLogs,
+    .fixable = true,
 };
 
 inline constexpr Rule kComparison = {
     .id = "dla/comparison",
     .title = "DLA compares only in INT8 on Orin, straight into a cast",
     .evidence = Evidence::Documented,
+    .why = "DLA has no Boolean tensors, so a comparison and its cast are one layer.",
     .remedy = "Use --precision int8 and follow the comparison with a Cast, or move it off DLA.",
+    .source = kSupportList,
 };
 
 inline constexpr Rule kReduce = {
     .id = "dla/reduce",
     .title = "DLA does not have this reduction",
     .evidence = Evidence::Log,
+    .why =
+        "Only a maximum over C, H or W runs there, from 8.6.12. A mean is refused at any size, before TensorRT turns "
+        "it into a pool.",
     .remedy =
         "For a mean over H and W use AveragePool with that window, or a chain of them above 8x8. For a maximum use "
         "MaxPool.",
+    .source = kLogs,
+    .fixable = true,
 };
 
 inline constexpr Rule kConcat = {
     .id = "dla/concat",
     .title = "DLA joins two or more tensors along the channels only",
     .evidence = Evidence::Documented,
+    .why = "The inputs are laid side by side in memory, which works for the channels alone.",
     .remedy = "Concatenate along C while the tensors have rank 4, or cut the model before this node.",
+    .source = kHeaders,
+    .fixable = true,
 };
 
 inline constexpr Rule kSlice = {
     .id = "dla/slice",
     .title = "DLA slices only with constant bounds and steps of 1, and not the batch",
     .evidence = Evidence::Documented,
+    .why = "The bounds are compiled into the loadable, from TensorRT 8.4.",
     .remedy = "Slice C, H or W of a rank-4 tensor with a step of 1. A strided Conv can stand in for a strided slice.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kShuffle = {
     .id = "dla/shuffle",
     .title = "DLA reshapes and transposes only from rank 4 to rank 4, keeping the batch",
     .evidence = Evidence::Log,
+    .why = "Neighbouring reshapes and transposes are merged into one layer, which leaves DLA if any part of it does.",
     .remedy =
         "Keep rank 4: use a 1x1 Conv in place of Flatten and Gemm, and for a channel shuffle. Or cut the model before "
         "this node.",
+    .source = kLogs,
 };
 
 inline constexpr Rule kResize = {
     .id = "dla/resize",
     .title = "DLA resizes only by whole constant scales, in a few modes",
     .evidence = Evidence::Documented,
+    .why = "DLA has nearest from TensorRT 8.2 and linear from 8.4, with no sizes, align_corners or cubic.",
     .remedy =
         "Give scales [1, 1, h, w] instead of sizes: up to 32 for nearest with asymmetric and floor, up to 4 for linear "
         "with half_pixel.",
+    .source = kHeaders,
+    .fixable = true,
 };
 
 inline constexpr Rule kSoftmax = {
     .id = "dla/softmax",
     .title = "DLA runs Softmax only on Orin, within limits",
     .evidence = Evidence::Documented,
+    .why = "The axis is at most 8192 long if the other dims are 1, and else at most 1024.",
     .remedy =
         "Apply it along C, H or W of a rank-4 tensor at opset 13 or later, or leave it to the code after the model.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kMatMul = {
     .id = "dla/matmul",
     .title = "DLA multiplies matrices only by a constant, as a 1x1 convolution",
     .evidence = Evidence::Log,
+    .why = "DLA has no matrix product of its own.",
     .remedy =
         "Use a Conv where one factor is a weight. A product of two computed tensors, as in attention, has to run on "
         "the GPU.",
+    .source = kLogs,
 };
 
 inline constexpr Rule kLrn = {
     .id = "dla/lrn",
     .title = "DLA normalises across 3, 5, 7 or 9 channels only",
     .evidence = Evidence::Documented,
+    .why = "The window's sizes are fixed in the hardware.",
     .remedy = "Use one of those sizes.",
+    .source = kHeaders,
 };
 
 inline constexpr Rule kIdentity = {
     .id = "dla/identity",
     .title = "It is not known whether TensorRT removes a copy before it places layers",
     .evidence = Evidence::Inferred,
+    .why = "The parser makes an Identity layer of it, which DLA does not have.",
     .remedy = "Remove the node from the model.",
+    .source = kSupportList,
+    .fixable = true,
 };
 
 inline constexpr Rule kQuantization = {
     .id = "dla/quantization",
     .title = "DLA does not take QuantizeLinear and DequantizeLinear nodes",
     .evidence = Evidence::Documented,
+    .why = "Up to TensorRT 10.7, DLA takes its INT8 scales from calibration alone.",
     .remedy = "Strip them and pass their scales as a calibration cache; NVIDIA's qdq-translator does both.",
+    .source = kSupportList,
 };
 
 inline constexpr Rule kSubgraphLimit = {
     .id = "dla/subgraph-limit",
     .title = "The model splits into more DLA subgraphs than a core takes",
     .evidence = Evidence::Log,
+    .why =
+        "A core takes 16 subgraphs, or 8 with TensorRT 7. The rest run on the GPU; which those are is not predictable.",
     .remedy = "Remove the fallbacks between DLA nodes, the most frequent first; each joins two subgraphs.",
+    .source = kLogs,
 };
+
+inline constexpr Rule kSubgraphMemory = {
+    .id = "dla/subgraph-memory",
+    .title = "A subgraph needs more memory than one loadable has",
+    .evidence = Evidence::Documented,
+    .why =
+        "Its weights must stay below 512 MB and its intermediate tensors below 1 GB in all. With GPU fallback TensorRT "
+        "splits it; without, the build fails.",
+    .remedy = "Use a smaller batch or --precision int8, or cut the model into several.",
+    .source = kHeaders,
+    .warns = true,
+};
+
+inline constexpr Rule kStandalone = {
+    .id = "dla/without-fallback",
+    .title = "A build without --allowGPUFallback needs more than layers that fit",
+    .evidence = Evidence::Log,
+    .why =
+        "Reformatting, constants that are operands, shape arithmetic and the parser's own reshapes all run on the GPU.",
+    .remedy =
+        "Give trtexec --inputIOFormats and --outputIOFormats (dla_hwc4 also suits an input of 1, 3 or 4 channels that "
+        "a Conv reads), and fold the constants with `onnxscope fix --target dla`.",
+    .source = kLogs,
+};
+
+inline constexpr std::array kRules = {&kUnknownVersion,
+                                      &kDynamicShape,
+                                      &kUnknownShape,
+                                      &kDataDependentShape,
+                                      &kUnknownOperator,
+                                      &kUnsupportedLayer,
+                                      &kDataType,
+                                      &kTensorSize,
+                                      &kBatchSize,
+                                      &kRank,
+                                      &kLowRank,
+                                      &kComputedWeights,
+                                      &kConvolutionLimit,
+                                      &kConvolutionBuffer,
+                                      &kDeconvolutionLimit,
+                                      &kPoolingLimit,
+                                      &kPoolingPadding,
+                                      &kPoolingCeilMode,
+                                      &kActivation,
+                                      &kElementwiseOperation,
+                                      &kElementwiseBroadcast,
+                                      &kComparison,
+                                      &kReduce,
+                                      &kConcat,
+                                      &kSlice,
+                                      &kShuffle,
+                                      &kResize,
+                                      &kSoftmax,
+                                      &kMatMul,
+                                      &kLrn,
+                                      &kIdentity,
+                                      &kQuantization,
+                                      &kSubgraphLimit,
+                                      &kSubgraphMemory,
+                                      &kStandalone};
 
 }  // namespace onnxscope::dla

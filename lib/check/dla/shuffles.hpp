@@ -7,9 +7,9 @@
 
 namespace onnxscope::dla {
 
-/// The shuffles that are merged with `step`, starting with it. Empty if it is none, or continues an earlier one.
-std::vector<const Step*> shuffle_chain(const Step& step, const Readers& readers);
+/// The shuffles that are merged with `op`, starting with it. Empty if it is none, or continues an earlier one.
+std::vector<Op*> shuffle_chain(Op& op, const RuntimeGraph& graph);
 
-bool is_erased(const std::vector<const Step*>& chain, const Readers& readers);
+bool is_erased(const std::vector<Op*>& chain, const RuntimeGraph& graph);
 
 }  // namespace onnxscope::dla

@@ -1,4 +1,7 @@
 // Operators whose TensorRT layers DLA does not have at all.
+#include <algorithm>
+#include <cctype>
+
 #include "lib/check/dla/layer.hpp"
 
 namespace onnxscope::dla {
@@ -13,7 +16,10 @@ void no_activation(Layer& layer) {
 }
 
 void no_unary(Layer& layer) {
-  layer.refuse(kElementwiseOperation, fmt::format("Unary operation: {} is not supported on DLA", layer.node().op));
+  std::string name(layer.node().op);
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+  layer.refuse(kElementwiseOperation, layer.describe_for(""),
+               fmt::format("Unary operation: {} is not supported on DLA", name));
 }
 
 void no_reduction(Layer& layer) {
@@ -41,7 +47,6 @@ void add_unsupported_rules(LayerRules& rules) {
              "ArgMin",
              "CumSum",
              "DepthToSpace",
-             "EfficientNMS_TRT",
              "Einsum",
              "Expand",
              "GRU",

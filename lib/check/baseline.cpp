@@ -1,0 +1,120 @@
+#include "lib/check/baseline.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "lib/check/file/json_file.hpp"
+#include "lib/check/rules.hpp"
+#include "lib/model/system.hpp"
+
+namespace onnxscope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+
+std::string dump(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// As it reads back from JSON, which has no invalid UTF-8.
+std::string storable(const std::string& name) {
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? name : Json::parse(dump(name)).get<std::string>();
+}
+
+/// A limit of the gate is a choice of its own, and a model that cannot run is never acceptable.
+bool can_be_excused(const Finding& finding) {
+  return finding.status > Status::Supported && finding.rule != &kCannotRun && !finding.rule->id.starts_with("gate/");
+}
+
+std::pair<std::string, std::optional<std::string>> key(const Finding& finding, const Placement& placement) {
+  return {std::string(finding.rule->id),
+          finding.node ? std::optional(storable(placement.nodes[*finding.node].name)) : std::nullopt};
+}
+
+}  // namespace
+
+Baseline Baseline::read(const std::filesystem::path& path) {
+  const JsonEntry root = JsonEntry::read(path, "baseline", kFormat);
+  root.allow_keys({"format", "checks"});
+  Baseline baseline(path);
+  for (const JsonEntry& check : root["checks"].items()) {
+    check.allow_keys({"model", "target", "findings"});
+    Findings& findings = baseline.models_[check["model"].text()][check["target"].text()];
+    for (const JsonEntry& finding : check["findings"].items()) {
+      finding.allow_keys({"rule", "node", "status"});
+      const size_t beyond = finding["status"].choice({"uncertain", "fallback", "rejected"});
+      const auto node = finding["node"].is_null() ? std::nullopt : std::optional(finding["node"].text());
+      findings[{finding["rule"].text(), node}] = static_cast<Status>(static_cast<size_t>(Status::Uncertain) + beyond);
+    }
+  }
+  return baseline;
+}
+
+std::string Baseline::key_of(const std::string& model) const {
+  if (model == "-") return model;
+  const auto folder = std::filesystem::absolute(path_).lexically_normal().parent_path();
+  return storable(std::filesystem::absolute(model).lexically_normal().lexically_proximate(folder).generic_string());
+}
+
+size_t Baseline::excuse(std::span<CheckResult> results) const {
+  // One model's baseline follows it through a change of name or folder.
+  const bool is_about_one = models_.size() == 1 && std::ranges::all_of(results, [&](const CheckResult& result) {
+                              return result.model == results.front().model;
+                            });
+  std::map<const Findings*, std::set<Findings::key_type>> met;
+  for (auto& [model, placement] : results) {
+    const auto targets = is_about_one ? models_.begin() : models_.find(key_of(model));
+    if (targets == models_.end() || !targets->second.contains(placement.target)) continue;
+    const Findings& listed = targets->second.at(placement.target);
+    auto& seen = met[&listed];
+    for (Finding& finding : placement.findings) {
+      const auto entry = can_be_excused(finding) ? listed.find(key(finding, placement)) : listed.end();
+      if (entry == listed.end()) continue;
+      finding.is_known = finding.status <= entry->second;
+      seen.insert(entry->first);
+    }
+  }
+  size_t gone = 0;
+  for (const auto& [listed, seen] : met) gone += listed->size() - seen.size();
+  return gone;
+}
+
+void Baseline::update(std::span<const CheckResult> results) {
+  for (const auto& [model, placement] : results) models_[key_of(model)][placement.target].clear();
+  for (const auto& [model, placement] : results) {
+    Findings& listed = models_[key_of(model)][placement.target];
+    for (const Finding& finding : placement.findings) {
+      if (!can_be_excused(finding)) continue;
+      Status& status = listed[key(finding, placement)];
+      status = std::max(status, finding.status);
+    }
+  }
+}
+
+void Baseline::write() const {
+  // One line for each finding, so that a change reads well in a review.
+  std::vector<std::string> checks;
+  for (const auto& [model, targets] : models_) {
+    for (const auto& [target, findings] : targets) {
+      std::vector<std::string> lines;
+      for (const auto& [finding, status] : findings) {
+        const Json node = finding.second ? Json(*finding.second) : Json();
+        lines.push_back("\n    " + dump({{"rule", finding.first}, {"node", node}, {"status", to_string(status)}}));
+      }
+      checks.push_back(fmt::format("\n  {{\"model\": {}, \"target\": {}, \"findings\": [{}\n  ]}}", dump(model),
+                                   dump(target), fmt::join(lines, ",")));
+    }
+  }
+  OutputFile file(path_);
+  file.write(fmt::format("{{\"format\": {}, \"checks\": [{}\n]}}\n", kFormat, fmt::join(checks, ",")));
+  file.commit();
+}
+
+}  // namespace onnxscope

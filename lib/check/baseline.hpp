@@ -1,0 +1,42 @@
+// The findings that a project has accepted, so that only new ones fail its gate.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+
+#include "lib/check/placement.hpp"
+
+namespace onnxscope {
+
+struct CheckResult {
+  std::string model;  // its path, as it was given
+  Placement placement;
+};
+
+class Baseline {
+ public:
+  /// An empty one, to be written to `path`.
+  explicit Baseline(std::filesystem::path path) : path_(std::move(path)) {}
+  /// Throws InputError.
+  static Baseline read(const std::filesystem::path& path);
+
+  /// Marks the findings that are listed and no worse than listed. Returns how many of those listed are gone.
+  size_t excuse(std::span<CheckResult> results) const;
+  /// Replaces what it has for these models and targets, and keeps the rest.
+  void update(std::span<const CheckResult> results);
+  void write() const;
+
+ private:
+  /// A rule and a node, which is missing for the whole model.
+  using Findings = std::map<std::pair<std::string, std::optional<std::string>>, Status>;
+
+  /// Relative to the baseline's folder, so that it reads the same from anywhere.
+  std::string key_of(const std::string& model) const;
+
+  std::filesystem::path path_;
+  std::map<std::string, std::map<std::string, Findings>> models_;  // by model and target
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,12 @@
+// ONNX Runtime's CUDA provider.
+#pragma once
+
+#include "lib/check/data_table.hpp"
+#include "lib/check/target.hpp"
+
+namespace onnxscope::cuda {
+
+const DataTable& table();
+Runtime runtime();
+
+}  // namespace onnxscope::cuda

@@ -1,0 +1,85 @@
+#include "lib/check/gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "lib/check/rules.hpp"
+#include "lib/model/error.hpp"
+
+namespace onnxscope {
+namespace {
+
+// Shares are quotients of rounded counts.
+constexpr double kShareTolerance = 1e-12;
+
+std::optional<Finding> share_finding(const Placement& placement, double least) {
+  Finding finding{.rule = &kMinOnTarget, .status = Status::Uncertain};
+  const auto percent = [](double share) { return std::floor(share * 1e4 + 1e-6) / 100; };
+  if (!placement.macs) {
+    finding.message = fmt::format("{}% is required, but {}", percent(least), placement.why_no_mac_share);
+    return finding;
+  }
+  const MacShare& share = *placement.macs;
+  if (share.supported + kShareTolerance >= least) return std::nullopt;
+  const bool may_do = share.on_target() + kShareTolerance >= least;
+  if (!may_do) finding.status = Status::Rejected;
+  finding.message =
+      fmt::format("{}% of the MACs are {}on the target, and {}% is required",
+                  percent(may_do ? share.supported : share.on_target()), may_do ? "surely " : "", percent(least));
+  return finding;
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array kNames = {"pass", "uncertain", "fail"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+void Gate::apply_limits(Placement& placement) const {
+  if (auto finding = min_on_target ? share_finding(placement, *min_on_target) : std::nullopt) {
+    placement.findings.push_back(std::move(*finding));
+  }
+  if (max_partitions && placement.partitions > *max_partitions) {
+    placement.findings.push_back({.rule = &kMaxPartitions,
+                                  .status = Status::Rejected,
+                                  .message = fmt::format("there are {} partitions, and the limit is {}",
+                                                         placement.partitions, *max_partitions)});
+  }
+}
+
+Verdict Gate::verdict(const Finding& finding) const {
+  if (finding.is_known) return Verdict::Pass;
+  if (finding.status == Status::Rejected) return Verdict::Fail;
+  if (finding.status == Status::Fallback) return allow_fallback ? Verdict::Pass : Verdict::Fail;
+  return finding.status == Status::Uncertain ? Verdict::Uncertain : Verdict::Pass;
+}
+
+Verdict Gate::verdict(const Placement& placement) const {
+  Verdict worst = Verdict::Pass;
+  for (const Finding& finding : placement.findings) worst = std::max(worst, verdict(finding));
+  return worst;
+}
+
+std::string_view Gate::severity(const Finding& finding) const {
+  if (verdict(finding) == Verdict::Fail) return "error";
+  return !finding.is_known && (finding.status > Status::Supported || finding.rule->warns) ? "warning" : "note";
+}
+
+double parse_share(std::string_view option, std::string_view text) {
+  const bool is_percentage = text.ends_with('%');
+  const std::string_view digits = text.substr(0, text.size() - (is_percentage ? 1 : 0));
+  double number = -1;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  const bool is_number = error == std::errc() && end == digits.data() + digits.size() && std::isfinite(number);
+  if (!is_number || number < 0 || (!is_percentage && number > 1)) {
+    throw InputError(fmt::format("{} {}: write a percentage such as 5%, or a fraction up to 1", option, text));
+  }
+  return is_percentage ? number / 100 : number;
+}
+
+}  // namespace onnxscope

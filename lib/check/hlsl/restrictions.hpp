@@ -1,0 +1,10 @@
+// A test for each restriction that operators.tsv states.
+#pragma once
+
+#include "lib/check/restriction.hpp"
+
+namespace onnxscope::hlsl {
+
+std::span<const Restriction> restrictions();
+
+}  // namespace onnxscope::hlsl

@@ -1,0 +1,67 @@
+// A provider's kernel registry.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/check/data_table.hpp"
+#include "lib/check/runtime_graph.hpp"
+#include "lib/check/version.hpp"
+#include "lib/model/type_set.hpp"
+
+namespace onnxscope::ort {
+
+/// Why a provider does not take a node.
+struct Refusal {
+  const Rule* rule = nullptr;
+  std::string why;
+};
+
+struct Kernel {
+  struct Argument {
+    bool is_output = false;
+    size_t index = 0;
+  };
+  /// The first of the arguments that a node has must be of one of the types.
+  struct Label {
+    TypeSet types;
+    std::vector<Argument> arguments;
+  };
+
+  int first_opset = 1;
+  int last_opset = 0;
+  std::vector<Label> labels;
+  uint32_t host_inputs = 0;
+  uint32_t host_outputs = 0;
+  std::string_view query;
+  std::string_view fusable;
+};
+
+bool lists_operator(const DataTable& table, const Node& node, int opset);
+
+/// Parses the rows of an operator when it is first asked for.
+class Kernels {
+ public:
+  enum class Float16 : uint8_t { AsItIs, AsFloat };
+
+  /// Leaves out the rows that are newer than `version`.
+  Kernels(const DataTable& table, std::string_view provider, Version version)
+      : table_(table), provider_(provider), version_(version) {}
+
+  /// A type that is not known matches any.
+  const Kernel* find(const Op& op, Float16 float16 = Float16::AsItIs);
+  /// For an op that has no kernel.
+  Refusal why_not(const Op& op);
+
+ private:
+  const std::vector<Kernel>& of(const Node& node);
+
+  const DataTable& table_;
+  std::string_view provider_;
+  Version version_;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<Kernel>> parsed_;
+};
+
+}  // namespace onnxscope::ort

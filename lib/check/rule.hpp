@@ -1,0 +1,27 @@
+// The causes that a finding can have.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace onnxscope {
+
+enum class Evidence : uint8_t { Documented, Source, Log, Inferred };
+
+std::string_view to_string(Evidence evidence);
+
+struct Rule {
+  /// Stable: users' scripts and baselines name it.
+  std::string_view id;
+  std::string_view title;
+  Evidence evidence = Evidence::Documented;
+  std::string_view why;
+  std::string_view remedy;
+  std::string_view source;
+  /// It is a warning, not a note, where it leaves a node supported.
+  bool warns = false;
+  /// `onnxscope fix` has a rewrite for at least some of its cases.
+  bool fixable = false;
+};
+
+}  // namespace onnxscope

@@ -1,0 +1,70 @@
+// The causes of findings that every target shares.
+#pragma once
+
+#include <array>
+
+#include "lib/check/rule.hpp"
+
+namespace onnxscope {
+
+inline constexpr Rule kCannotRun = {
+    .id = "model/cannot-run",
+    .title = "The model cannot run at these sizes on any runtime",
+    .evidence = Evidence::Documented,
+    .why = "A node's inputs break what ONNX requires of them.",
+    .remedy = "Run `onnxscope infer` with the same options to see the sizes that the model accepts.",
+    .source = "ONNX's operator specification",
+};
+
+inline constexpr Rule kUndecided = {
+    .id = "model/undecided",
+    .title = "A type, a shape or a constant that decides the outcome is not known",
+    .evidence = Evidence::Inferred,
+    .why = "It follows an operator that has no shape rule, or lies in a weight file that is absent.",
+    .remedy = "Run `onnxscope infer` to see where it is lost, and state it with --shape, or supply the weights.",
+    .source = "onnxscope's shape inference",
+};
+
+inline constexpr Rule kUnanalysedBranch = {
+    .id = "model/unanalysed-branch",
+    .title = "A body does not run at these sizes, so only its operators and their versions are checked",
+    .evidence = Evidence::Inferred,
+    .why = "Runtimes load both branches of an If, but the tensors of one that does not run have no shapes.",
+    .remedy = "Check the model again with sizes or a --value that take the other branch.",
+    .source = "onnxscope's shape inference",
+};
+
+inline constexpr Rule kOutputSize = {
+    .id = "model/output-size",
+    .title = "The size of an output is known only after a run",
+    .evidence = Evidence::Log,
+    .why =
+        "It depends on the contents of a tensor. Unreal's NNE leaves a buffer that is too small unfilled, and "
+        "still reports success.",
+    .remedy = "Allocate the number of elements that is always enough, and read the shape after each run.",
+    .source = "Epic's answer in the Unreal Engine forum's thread on NNE",
+    .warns = true,
+};
+
+inline constexpr Rule kMinOnTarget = {
+    .id = "gate/min-on-target",
+    .title = "Too few of the MACs are on the target",
+    .evidence = Evidence::Inferred,
+    .why = "--min-on-target sets the least share of the multiply-accumulates that must run on the target.",
+    .remedy = "Mend the findings on the costliest nodes; `onnxscope profile --sort macs` lists them.",
+    .source = "your gate options",
+};
+
+inline constexpr Rule kMaxPartitions = {
+    .id = "gate/max-partitions",
+    .title = "The model splits into too many partitions",
+    .evidence = Evidence::Inferred,
+    .why = "--max-partitions limits how often the work returns to the target. Each return costs a copy and a wait.",
+    .remedy = "Mend the fallbacks that lie between nodes on the target, the most frequent first.",
+    .source = "your gate options",
+};
+
+inline constexpr std::array kCommonRules = {&kCannotRun,  &kUndecided,   &kUnanalysedBranch,
+                                            &kOutputSize, &kMinOnTarget, &kMaxPartitions};
+
+}  // namespace onnxscope

@@ -1,0 +1,19 @@
+// What TensorRT's ONNX parser takes, for the GPU and for DLA alike.
+#pragma once
+
+#include "lib/check/data_table.hpp"
+#include "lib/check/runtime_graph.hpp"
+#include "lib/check/version.hpp"
+
+namespace onnxscope::tensorrt {
+
+const DataTable& table();
+
+/// Rejects or doubts each op that the parser does not surely take. Plugins are left as they are.
+void parse(RuntimeGraph& graph, const TargetOptions& options);
+/// Whether the parser looks for a plugin and is known or likely to find one.
+bool needs_plugin(const Op& op, const TargetOptions& options);
+/// Notes that the table is that of another version.
+void note_nearest_table(RuntimeGraph& graph, const TargetOptions& options);
+
+}  // namespace onnxscope::tensorrt

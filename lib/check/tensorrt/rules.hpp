@@ -1,0 +1,101 @@
+// The causes of findings on TensorRT's ONNX parser.
+#pragma once
+
+#include <array>
+
+#include "lib/check/rule.hpp"
+
+namespace onnxscope::tensorrt {
+
+inline constexpr Rule kUnknownVersion = {
+    .id = "tensorrt/unknown-version",
+    .title = "The rules of this TensorRT version are not known",
+    .evidence = Evidence::Inferred,
+    .why = "The parser gains operators and drops restrictions with each release.",
+    .remedy = "Name a listed version with --runtime-version: 7.1, 7.2, 8.0 to 8.6, 10.0 to 10.16, or 11.0 to 11.5.",
+    .source = "TensorRT's CHANGELOG.md",
+};
+
+inline constexpr Rule kNearestTable = {
+    .id = "tensorrt/nearest-table",
+    .title = "This version's parser has no table of its own",
+    .evidence = Evidence::Inferred,
+    .why =
+        "There are tables for 8.6, 10.1 and 11.1. An older parser may lack an operator that its nearest table lists.",
+    .remedy = "Confirm with trtexec on that version where the model has a recent operator.",
+    .source = "onnx-tensorrt, docs/operators.md",
+};
+
+inline constexpr Rule kOpset = {
+    .id = "tensorrt/opset",
+    .title = "The model's opset is outside the range that NVIDIA documents",
+    .evidence = Evidence::Source,
+    .why = "The parser does not enforce the range, so it reads newer forms of an operator as the older ones.",
+    .remedy = "Export at an opset within the range.",
+    .source = "onnx-tensorrt, docs/operators.md and ModelImporter.cpp",
+    .warns = true,
+};
+
+inline constexpr Rule kOperator = {
+    .id = "tensorrt/operator",
+    .title = "TensorRT's parser does not have this operator",
+    .evidence = Evidence::Source,
+    .why = "An operator without an importer is looked up as a plugin by its name. With none, parsing fails.",
+    .remedy =
+        "Write it with other operators, or cut the model before it. If you load a plugin for it, say so with "
+        "--plugin OP.",
+    .source = "onnx-tensorrt, docs/operators.md and its list of importers",
+};
+
+inline constexpr Rule kPlugin = {
+    .id = "tensorrt/plugin",
+    .title = "This operator needs one of NVIDIA's plugins",
+    .evidence = Evidence::Inferred,
+    .why = "Names that end in _TRT belong to the plugin library, whose contents change with each release.",
+    .remedy = "If your build loads it, say so with --plugin OP.",
+    .source = "TensorRT, plugin/README.md",
+};
+
+inline constexpr Rule kType = {
+    .id = "tensorrt/type",
+    .title = "TensorRT does not have this type here",
+    .evidence = Evidence::Source,
+    .why =
+        "Strings, complex numbers, int16 and the wider unsigned types have no mapping, and uint8 is for the model's "
+        "inputs and outputs only. NVIDIA's lists for each operator are loose, so a type that they omit is uncertain.",
+    .remedy = "Cast to float, float16 or int32 before the node.",
+    .source = "onnx-tensorrt, docs/operators.md and its type conversion",
+};
+
+inline constexpr Rule kRestriction = {
+    .id = "tensorrt/restriction",
+    .title = "The parser has this operator, but not in this form",
+    .evidence = Evidence::Documented,
+    .why = "Each importer checks attributes, ranks and which inputs are constants.",
+    .remedy =
+        "Change what the message names. `onnxscope fix` turns inputs that follow from fixed sizes into initializers.",
+    .source = "onnx-tensorrt, docs/operators.md and the importers' checks",
+};
+
+inline constexpr Rule kTensorSize = {
+    .id = "tensorrt/tensor-size",
+    .title = "A tensor is too large for TensorRT",
+    .evidence = Evidence::Documented,
+    .why = "A tensor has at most 8 dims and, up to 10.7, fewer than 2^31 elements.",
+    .remedy = "Merge neighbouring dims, or use a smaller batch.",
+    .source = "TensorRT, include/NvInferRuntimeBase.h and NvInfer.h",
+};
+
+inline constexpr Rule kFunction = {
+    .id = "tensorrt/function",
+    .title = "This parser does not read the model's own functions",
+    .evidence = Evidence::Source,
+    .why = "Before TensorRT 10, a call is looked up as a plugin.",
+    .remedy = "Inline the functions with onnx.inliner.inline_local_functions.",
+    .source = "onnx-tensorrt, ModelImporter.cpp",
+};
+
+inline constexpr std::array kRules = {&kUnknownVersion, &kNearestTable, &kOpset,      &kOperator, &kPlugin,
+                                      &kType,           &kRestriction,  &kTensorSize, &kFunction};
+
+}  // namespace onnxscope::tensorrt

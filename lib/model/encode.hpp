@@ -1,0 +1,24 @@
+// Our plain types as the bytes of ONNX's messages.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "lib/model/graph.hpp"
+
+namespace onnxscope {
+
+std::string encode_attribute(const Attribute& attribute);
+/// `names` is indexed by TensorId.
+std::string encode_node(const Node& node, std::span<const std::string_view> names);
+std::string encode_type(const DeclaredType& type);
+std::string encode_value_info(std::string_view name, const DeclaredType& type);
+std::string encode_tensor(std::string_view name, DataType dtype, std::span<const int64_t> dims, std::string_view raw);
+std::string encode_opset(std::string_view domain, int version);
+
+/// Elements as raw_data holds them. Reals may be of float, double, float16 or bfloat16.
+std::string raw_integers(DataType dtype, std::span<const int64_t> values);
+std::string raw_reals(DataType dtype, std::span<const double> values);
+
+}  // namespace onnxscope
