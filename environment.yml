@@ -21,3 +21,4 @@ dependencies:
   - fmt=12.1.0
   - spdlog=1.17.0
   - doctest=2.5.2
+  - graphviz=14.1.2

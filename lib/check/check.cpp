@@ -70,6 +70,7 @@ void list_nodes(RuntimeGraph& graph, Placement& placement) {
       placement.findings.push_back(std::move(finding));
     }
   }
+  std::ranges::stable_partition(placement.findings, [](const Finding& finding) { return finding.rule == &kCannotRun; });
   for (const auto& [rule, limits] : graph.limits | std::views::values) {
     if (rule == nullptr || conditions.contains(rule)) continue;
     const std::string condition = limits.text();

@@ -49,6 +49,10 @@ FileBytes::FileBytes(const fs::path& path) {
   const auto size = static_cast<size_t>(status.st_size);
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (mapping == MAP_FAILED) throw InputError("cannot be mapped: " + last_error());
+#ifdef MADV_NOHUGEPAGE
+  // Otherwise, reading the few bytes before each weight maps 2 MB of it.
+  madvise(mapping, size, MADV_NOHUGEPAGE);
+#endif
   mapping_ = mapping;
   view_ = {static_cast<const char*>(mapping), size};
 }

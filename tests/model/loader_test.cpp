@@ -91,22 +91,22 @@ TEST_CASE("small constants are read from external data, inside the model's folde
 
 TEST_CASE("a sparse initializer has its dense shape and contents") {
   // int64[3] that is {0, 0, 3}: one value, at position 2.
-  const std::string values = "\x08\x01\x10\x07\x38\x03"s + wire_field(8, "s");
-  const std::string sparse = wire_field(1, values) + wire_field(2, "\x08\x01\x10\x07\x38\x02") + "\x18\x03";
+  const std::string values = "\x08\x01\x10\x07\x38\x03"s + bytes_field(8, "s");
+  const std::string sparse = bytes_field(1, values) + bytes_field(2, "\x08\x01\x10\x07\x38\x02") + "\x18\x03";
   const Model plain = parse_model(model_text("float[a,b,3] x",
                                              "y = Reshape(x, s)"
                                              " s = Identity(x)"));
-  const std::string graph = wire_field(1, std::string(plain.graph.nodes.back().encoded)) + wire_field(15, sparse) +
-                            wire_field(11, wire_field(1, "x") + wire_field(2, wire_field(1, "\x08\x01"))) +
-                            wire_field(12, wire_field(1, "y"));
-  const Analyzed dense("\x08\x0a" + wire_field(7, graph) + wire_field(8, "\x10\x15"), {.shapes = {"x:4x5x3"}});
+  const std::string graph = bytes_field(1, std::string(plain.graph.nodes.back().encoded)) + bytes_field(15, sparse) +
+                            bytes_field(11, bytes_field(1, "x") + bytes_field(2, bytes_field(1, "\x08\x01"))) +
+                            bytes_field(12, bytes_field(1, "y"));
+  const Analyzed dense("\x08\x0a" + bytes_field(7, graph) + bytes_field(8, "\x10\x15"), {.shapes = {"x:4x5x3"}});
   CHECK(dense.type("s") == "int64[3]");
   CHECK(dense.type() == "float[4, 5, 3]");
 }
 
 TEST_CASE("a payload that does not match its dims is refused") {
-  const std::string tensor = "\x08\x02\x10\x01"s + wire_field(8, "w") + wire_field(9, "abc");
-  CHECK_THROWS_WITH(parse_model("\x08\x0a" + wire_field(7, wire_field(5, tensor))),
+  const std::string tensor = "\x08\x02\x10\x01"s + bytes_field(8, "w") + bytes_field(9, "abc");
+  CHECK_THROWS_WITH(parse_model("\x08\x0a" + bytes_field(7, bytes_field(5, tensor))),
                     "tensor 'w' holds 3 bytes, but float[2] takes 8");
 }
 

@@ -25,7 +25,7 @@ std::string with_weights_file() {
 
 TEST_CASE("annotations replace stale ones, and all else survives, even in place") {
   const Scratch scratch;
-  const std::string unknown_field = wire_field(999, "from a later version");
+  const std::string unknown_field = bytes_field(999, "from a later version");
   const std::string path =
       scratch.write("m.onnx", compile_text_model(R"(<ir_version: 10, opset_import: ["": 21], doc_string: "kept">
       g (float[n] x) => (float[1] y) <float[3] w = {1.5, 2.5, 3.5}, float[7] c> { y = Relu(c) c = Concat<axis=0>(x, w) })") +

@@ -12,7 +12,6 @@
 #include "lib/infer/provenance.hpp"
 #include "lib/model/loader.hpp"
 #include "lib/model/system.hpp"
-#include "lib/model/wire.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -45,6 +44,10 @@ std::string model_text(const std::string& inputs, const std::string& nodes, int 
       R"(<ir_version: 10, opset_import: ["": {}, "ai.onnx.ml": 4, "com.microsoft": 1, "local": 1]>
          test ({}) => (y) <{}> {{ {} }} {})",
       opset, inputs, fmt::join(initializers, ", "), body + remaining, rest);
+}
+
+std::string with_ir_version(const std::string& text, int version) {
+  return fmt::format("<ir_version: {}{}", version, text.substr(text.find(',')));
 }
 
 Analyzed::Analyzed(const std::string& text, const ShapeOptions& options) : Analyzed(parse_model(text), options) {}
@@ -87,10 +90,6 @@ std::string Scratch::write(const std::string& name, const std::string& bytes) co
 
 std::string Scratch::read(const std::string& name) const {
   return std::string(FileBytes(folder_ / name).view());
-}
-
-std::string wire_field(int number, const std::string& bytes) {
-  return field_header(number, bytes.size()) + bytes;
 }
 
 }  // namespace onnxscope

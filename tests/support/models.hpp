@@ -10,12 +10,15 @@
 #include <string>
 
 #include "lib/infer/analyze.hpp"
+#include "lib/model/wire.hpp"
 
 namespace onnxscope {
 
 /// A graph with these inputs and nodes, and the output `y`. `rest` follows it, for functions.
 std::string model_text(const std::string& inputs, const std::string& nodes, int opset = 21,
                        const std::string& rest = "");
+
+std::string with_ir_version(const std::string& text, int version);
 
 struct Analyzed {
   explicit Analyzed(const std::string& text, const ShapeOptions& options = {});
@@ -47,8 +50,5 @@ class Scratch {
  private:
   std::filesystem::path folder_;
 };
-
-/// A length-delimited protobuf field, for building what the text form cannot say.
-std::string wire_field(int number, const std::string& bytes);
 
 }  // namespace onnxscope

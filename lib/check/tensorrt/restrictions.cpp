@@ -195,7 +195,7 @@ Outcome symmetric_pads(At at) {
 
 Outcome few_enough_picks(At at) {
   const Dim picks = at.output()[at.node().integer("axis", -1)];
-  if (!picks.only_inputs()) throw std::bad_optional_access();
+  if (!picks.only_inputs() && !surely(picks < 3840)) throw std::bad_optional_access();
   return {picks < 3840, fmt::format("K is {}", picks)};
 }
 
