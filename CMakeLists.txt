@@ -5,6 +5,11 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The installed library holds all of the code, and shows only its own header.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+option(ONNXSCOPE_SANITIZE "Build with AddressSanitizer and UBSan, and add the libFuzzer targets" OFF)
 
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
@@ -18,6 +23,13 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|GNU")
   # Designated initialisers leave fields at their defaults on purpose. Float chains must round after each step.
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
   add_link_options(LINKER:--as-needed)
+endif()
+
+if(ONNXSCOPE_SANITIZE)
+  # protobuf's own build has no sanitizer, so its headers must not change their layout for one.
+  add_compile_definitions(NDEBUG_SANITIZER _GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -gline-tables-only)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 # A library of every source file in a folder, so that a new rule file needs no entry here.
@@ -75,6 +87,14 @@ embed_files(onnxscope_check lib/check/*.tsv)
 
 add_executable(onnxscope apps/main.cpp)
 target_link_libraries(onnxscope PRIVATE onnxscope_apps)
+
+if(ONNXSCOPE_SANITIZE)
+  foreach(part symbolic model infer inference_rules profile profilers check)
+    target_compile_options(onnxscope_${part} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+else()
+  include(cmake/install.cmake)
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

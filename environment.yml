@@ -22,3 +22,4 @@ dependencies:
   - spdlog=1.17.0
   - doctest=2.5.2
   - graphviz=14.1.2
+  - patchelf=0.19.2

@@ -1,5 +1,6 @@
 // The syntax of the command line. The only file that includes CLI11, which is slow to compile.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <sstream>
 
 #include "apps/commands.hpp"
+#include "lib/check/targets.hpp"
 #include "lib/model/error.hpp"
 
 namespace onnxscope {
@@ -170,7 +172,9 @@ CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, con
   };
   CLI::Option* target = add("--target", options.target, form, help);
   TargetOptions& choices = options.target_options;
-  add("--device", choices.device, "NAME", "orin or xavier for dla; windows or mac for hlsl")->needs(target);
+  add("--device", choices.device, "orin|xavier|windows|mac|cpu|gpu|npu",
+      "`onnxscope targets` lists those of each target")
+      ->needs(target);
   add("--runtime-version", choices.runtime_version, "X.Y", "Of TensorRT, Unreal Engine or ONNX Runtime")->needs(target);
   add("--precision", choices.precision, "fp16|int8", "The precision of a DLA build (fp16)")->needs(target);
   add("--storage", choices.storage, "buffer|texture", "Where a shader backend keeps its tensors (buffer)")
@@ -271,6 +275,36 @@ void refuse_unknown_command(const CLI::App& app, const std::vector<std::string>&
   }
 }
 
+/// What may follow these words. Nothing stands for a file.
+std::vector<std::string> candidates(const CLI::App& app, std::span<const std::string> before, bool is_option) {
+  std::vector<std::string> words;
+  const CLI::App* command = before.empty() ? nullptr : app.get_subcommand_no_throw(before.front());
+  if (is_option) {
+    for (const CLI::Option* option : (command != nullptr ? *command : app).get_options()) {
+      for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+    }
+  } else if (command == nullptr) {
+    for (const CLI::App* each : app.get_subcommands([](const CLI::App*) { return true; }))
+      words.push_back(each->get_name());
+  } else if (before.back() == "--target") {
+    for (const Runtime& runtime : runtimes()) words.emplace_back(runtime.name);
+  } else if (before.back() == "explain") {
+    for (const Rule* rule : all_rules()) words.emplace_back(rule->id);
+  } else if (const CLI::Option* option = command->get_option_no_throw(before.back())) {
+    if (option->get_option_text().find('|') != std::string::npos)
+      words = CLI::detail::split(option->get_option_text(), '|');
+  }
+  return words;
+}
+
+/// For the shell's completion scripts. The last word is the one that is being typed.
+std::vector<std::string> completions(const CLI::App& app, std::span<const std::string> words) {
+  if (words.empty()) return {};
+  std::vector<std::string> found = candidates(app, words.first(words.size() - 1), words.back().starts_with('-'));
+  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  return found;
+}
+
 int parse_and_run(std::vector<std::string> arguments, Console& console) {
   CLI::App app("Tells what an ONNX model will do before you run it.", "onnxscope");
   app.footer(kOverview)->require_subcommand(1)->set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
@@ -290,6 +324,10 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
   if (arguments.empty()) {
     console.write(app.help());
     return kBadInput;
+  }
+  if (arguments.front() == "--complete") {
+    console.write(fmt::format("{}\n", fmt::join(completions(app, std::span(arguments).subspan(1)), "\n")));
+    return kSuccess;
   }
   refuse_unknown_command(app, arguments);
   try {

@@ -41,12 +41,11 @@ void check_excluded_ops(const Analysis& analysis, const std::vector<std::string>
 void choose_rows(ProfileReport& report, const ProfileCommand& command) {
   RollupOptions options = command.rollup;
   options.fold_plumbing = !command.json && !command.csv && !command.all;
+  if (options.fold_plumbing) options.long_list = {.rows = kMostRowsListed, .top = kCostliestRows};
   report.rows = roll_up(*report.profile, cost_rules(), options);
-  if (!options.fold_plumbing || options.top || report.rows.size() <= kMostRowsListed) return;
+  if (options.top || report.rows.empty() || report.rows.back().rows_cut == 0) return;
   report.remarks.push_back(fmt::format("{} of {} are shown. --all lists every one; --by op or --by module groups them.",
-                                       kCostliestRows, counted(report.rows.size(), "row")));
-  options.top = kCostliestRows;
-  report.rows = roll_up(*report.profile, cost_rules(), options);
+                                       kCostliestRows, counted(kCostliestRows + report.rows.back().rows_cut, "row")));
 }
 
 std::string render(const ProfileReport& report, const ProfileCommand& command, const Style& style) {

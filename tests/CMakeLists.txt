@@ -23,3 +23,23 @@ add_suite(rules test_support)
 add_suite(profile test_support onnxscope_profilers)
 add_suite(check test_support onnxscope_check onnxscope_profilers)
 add_suite(cli test_support onnxscope_apps nlohmann_json::nlohmann_json)
+
+# Without the sanitizers these are only compiled, which keeps them under the linter.
+foreach(fuzzer model text)
+  add_library(fuzz_${fuzzer}_entry OBJECT fuzz/${fuzzer}.cpp)
+  target_link_libraries(fuzz_${fuzzer}_entry PUBLIC onnxscope_report onnxscope_inference_rules onnxscope_profilers)
+  if(ONNXSCOPE_SANITIZE)
+    add_executable(fuzz_${fuzzer})
+    target_link_libraries(fuzz_${fuzzer} PRIVATE fuzz_${fuzzer}_entry)
+    target_link_options(fuzz_${fuzzer} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
+
+if(NOT ONNXSCOPE_SANITIZE)
+  add_test(NAME consumer
+           COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+                   "-DGENERATOR=${CMAKE_GENERATOR}" "-DMAKE=${CMAKE_MAKE_PROGRAM}" -P tests/consumer/run.cmake
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  add_executable(consumer consumer/main.cpp)
+  target_link_libraries(consumer PRIVATE onnxscope_library)
+endif()

@@ -53,6 +53,9 @@ void spread_statuses(RuntimeGraph& graph) {
 void list_nodes(RuntimeGraph& graph, Placement& placement) {
   placement.findings = std::move(graph.findings);
   placement.nodes.reserve(graph.ops().size());
+  size_t findings = placement.findings.size() + graph.limits.size();
+  for (const Op& op : graph.ops()) findings += op.findings.size();
+  placement.findings.reserve(findings);
   std::map<const Rule*, std::string> conditions;
   for (Op& op : graph.ops()) {
     placement.nodes.push_back({.name = path(op),
@@ -70,7 +73,9 @@ void list_nodes(RuntimeGraph& graph, Placement& placement) {
       placement.findings.push_back(std::move(finding));
     }
   }
-  std::ranges::stable_partition(placement.findings, [](const Finding& finding) { return finding.rule == &kCannotRun; });
+  if (graph.analysis().failure)
+    std::ranges::stable_partition(placement.findings,
+                                  [](const Finding& finding) { return finding.rule == &kCannotRun; });
   for (const auto& [rule, limits] : graph.limits | std::views::values) {
     if (rule == nullptr || conditions.contains(rule)) continue;
     const std::string condition = limits.text();

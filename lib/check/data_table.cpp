@@ -1,17 +1,13 @@
 #include "lib/check/data_table.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 namespace onnxscope {
 
 std::string_view DataTable::Row::operator[](std::string_view column) const {
-  std::string_view rest = line_;
-  for (const std::string_view name : table_->columns_) {
-    const std::string_view cell = rest.substr(0, rest.find('\t'));
-    if (name == column) return cell == "-" ? std::string_view() : cell;
-    rest.remove_prefix(std::min(cell.size() + 1, rest.size()));
-  }
-  return {};
+  const size_t position = std::ranges::find(table_->columns_, column) - table_->columns_.begin();
+  return position >= cells_.size() || cells_[position] == "-" ? std::string_view() : cells_[position];
 }
 
 DataTable::DataTable(std::string_view text) {
@@ -19,8 +15,9 @@ DataTable::DataTable(std::string_view text) {
     if (columns_.empty()) {
       columns_ = split(line, "\t");
     } else {
-      const Row row(*this, line);
-      rows_[row["op"]].push_back(row);
+      Row row(*this, split(line, "\t"));
+      const std::string_view op = row["op"];
+      rows_[op].push_back(std::move(row));
     }
   }
 }

@@ -13,13 +13,13 @@ class DataTable {
  public:
   class Row {
    public:
-    Row(const DataTable& table, std::string_view line) : table_(&table), line_(line) {}
+    Row(const DataTable& table, std::vector<std::string_view> cells) : table_(&table), cells_(std::move(cells)) {}
     /// Empty for "-", and for a column that the table does not have.
     std::string_view operator[](std::string_view column) const;
 
    private:
     const DataTable* table_;
-    std::string_view line_;
+    std::vector<std::string_view> cells_;
   };
 
   explicit DataTable(std::string_view text);

@@ -11,14 +11,25 @@ namespace {
 // Limits that are compared pairwise. Real models have a few that no other implies.
 constexpr size_t kMostCompared = 32;
 
-bool is_at_least_as_tight(const Condition& a, const Condition& b) try {
-  const bool both_limits = a.kind() == Condition::Kind::NonNegative && b.kind() == a.kind();
-  return both_limits && bounds(b.expr() - a.expr()).low >= 0;
-} catch (const ArithmeticError&) {
-  return false;
+std::optional<int64_t> slack_at(const Condition& condition, int64_t size) {
+  if (condition.kind() != Condition::Kind::NonNegative) return std::nullopt;
+  Bindings bindings;
+  for (const Symbol* symbol : condition.symbols()) {
+    bindings.emplace_back(symbol, std::max(symbol->range.low, std::min(size, symbol->range.high)));
+  }
+  return evaluate(condition.expr(), bindings);
 }
 
 }  // namespace
+
+bool SizeLimits::Limit::implies(const Limit& other) const try {
+  const auto is_tighter_at = [&](size_t i) {
+    return slack.at(i) && other.slack.at(i) && slack.at(i) <= other.slack.at(i);
+  };
+  return is_tighter_at(0) && is_tighter_at(1) && bounds(other.condition.expr() - condition.expr()).low >= 0;
+} catch (const ArithmeticError&) {
+  return false;
+}
 
 void SizeLimits::add(const Condition& condition) {
   if (!seen_.insert(condition).second) return;
@@ -26,17 +37,18 @@ void SizeLimits::add(const Condition& condition) {
     for (const Condition& part : condition.parts()) add(part);
     return;
   }
+  const Limit limit{.condition = condition, .slack = {slack_at(condition, 1), slack_at(condition, 1024)}};
   if (tightest_.size() < kMostCompared) {
-    if (std::ranges::any_of(tightest_, [&](const Condition& kept) { return is_at_least_as_tight(kept, condition); })) {
-      return;
-    }
-    std::erase_if(tightest_, [&](const Condition& kept) { return is_at_least_as_tight(condition, kept); });
+    if (std::ranges::any_of(tightest_, [&](const Limit& kept) { return kept.implies(limit); })) return;
+    std::erase_if(tightest_, [&](const Limit& kept) { return limit.implies(kept); });
   }
-  tightest_.push_back(condition);
+  tightest_.push_back(limit);
 }
 
 std::string SizeLimits::text() const {
-  return to_string(Condition::junction(Condition::Kind::All, tightest_));
+  std::vector<Condition> conditions;
+  for (const Limit& limit : tightest_) conditions.push_back(limit.condition);
+  return to_string(Condition::junction(Condition::Kind::All, conditions));
 }
 
 }  // namespace onnxscope

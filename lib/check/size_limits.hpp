@@ -1,6 +1,7 @@
 // Many conditions on the input sizes as one that a person can read.
 #pragma once
 
+#include <array>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -16,8 +17,16 @@ class SizeLimits {
   std::string text() const;
 
  private:
+  struct Limit {
+    Condition condition;
+    /// How far it is from breaking at a small and a large size. Most comparisons need no more than that.
+    std::array<std::optional<int64_t>, 2> slack;
+
+    bool implies(const Limit& other) const;
+  };
+
   std::unordered_set<Condition, ConditionHash> seen_;
-  std::vector<Condition> tightest_;
+  std::vector<Limit> tightest_;
 };
 
 }  // namespace onnxscope

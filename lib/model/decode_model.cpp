@@ -66,17 +66,21 @@ class Decoder {
     enter();
     Graph graph{.encoded = message};
     std::vector<std::string_view> nodes;
+    std::vector<Field> declarations;
+    Skimmer skimmer(*model_.bytes, message);
     for (const Field& f : Fields(message)) {
       if (f.number == field::graph::kName) graph.name = f.bytes;
+      if (f.number >= field::graph::kInput && f.number <= field::graph::kValueInfo) declarations.push_back(f);
       if (f.number == field::graph::kNode) nodes.push_back(f.bytes);
       if (f.number == field::graph::kInitializer) add_initializer(graph, f.bytes, decode_tensor(f.bytes));
       if (f.number == field::graph::kSparseInitializer) {
         add_initializer(graph, find_field(f.bytes, field::sparse_tensor::kValues), decode_sparse_tensor(f.bytes));
       }
+      if (f.number == field::graph::kInitializer) skimmer.passed(f.whole);
     }
-    add_inputs(graph);
+    add_inputs(graph, declarations);
     add_nodes(graph, nodes);
-    add_outputs_and_annotations(graph);
+    add_outputs_and_annotations(graph, declarations);
     scopes_.pop_back();
     return graph;
   }
@@ -161,7 +165,8 @@ class Decoder {
   }
 
   void add_initializer(Graph& graph, std::string_view named_tensor, Constant constant) {
-    const TensorId tensor = define_named(find_field(named_tensor, field::tensor::kName));
+    // A copy, so that nothing has to look among the weights again.
+    const TensorId tensor = define_named(model_.keep(std::string(find_field(named_tensor, field::tensor::kName))));
     graph.initializers.push_back({.tensor = tensor, .constant = noted(std::move(constant))});
   }
 
@@ -169,10 +174,10 @@ class Decoder {
     return {.tensor = tensor, .type = decode_type(find_field(value_info, field::value_info::kType))};
   }
 
-  void add_inputs(Graph& graph) {
+  void add_inputs(Graph& graph, const std::vector<Field>& declarations) {
     const size_t first_input = model_.tensor_names.size();
     const size_t first_initializer = first_input - graph.initializers.size();
-    for (const Field& f : Fields(graph.encoded)) {
+    for (const Field& f : declarations) {
       if (f.number != field::graph::kInput) continue;
       const std::string_view name = find_field(f.bytes, field::value_info::kName);
       const auto found = scopes_.back().tensors.find(name);
@@ -185,8 +190,8 @@ class Decoder {
     }
   }
 
-  void add_outputs_and_annotations(Graph& graph) {
-    for (const Field& f : Fields(graph.encoded)) {
+  void add_outputs_and_annotations(Graph& graph, const std::vector<Field>& declarations) {
+    for (const Field& f : declarations) {
       if (f.number != field::graph::kOutput && f.number != field::graph::kValueInfo) continue;
       const std::string_view name = find_field(f.bytes, field::value_info::kName);
       if (f.number == field::graph::kOutput) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -159,6 +160,10 @@ struct Model {
   std::vector<std::string_view> tensor_names;
   std::vector<std::string_view> data_files;  // every location that external data names
 
+  /// Owns what the views above show, where that is not in `bytes`. Copies of the model share it.
+  std::shared_ptr<std::deque<std::string>> kept = std::make_shared<std::deque<std::string>>();
+
+  std::string_view keep(std::string text) const { return kept->emplace_back(std::move(text)); }
   std::string_view name_of(TensorId tensor) const { return tensor_names[tensor]; }
   const Function* function_for(const Node& node) const;
 };

@@ -2,13 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <system_error>
@@ -19,6 +23,8 @@ namespace onnxscope {
 namespace {
 
 namespace fs = std::filesystem;
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::string last_error() {
   return std::generic_category().message(errno);
@@ -37,7 +43,7 @@ std::string read_whole(std::FILE* file) {
 }  // namespace
 
 FileBytes::FileBytes(const fs::path& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0) throw InputError("cannot be opened: " + last_error());
   if (S_ISDIR(status.st_mode)) throw InputError("is a folder; name the .onnx file in it");
@@ -49,10 +55,6 @@ FileBytes::FileBytes(const fs::path& path) {
   const auto size = static_cast<size_t>(status.st_size);
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (mapping == MAP_FAILED) throw InputError("cannot be mapped: " + last_error());
-#ifdef MADV_NOHUGEPAGE
-  // Otherwise, reading the few bytes before each weight maps 2 MB of it.
-  madvise(mapping, size, MADV_NOHUGEPAGE);
-#endif
   mapping_ = mapping;
   view_ = {static_cast<const char*>(mapping), size};
 }
@@ -70,6 +72,14 @@ void FileBytes::release(std::string_view part) const {
   const size_t first = offset / page * page;
   const size_t last = (offset + part.size()) / page * page;
   if (last > first) madvise(static_cast<char*>(mapping_) + first, last - first, MADV_DONTNEED);
+}
+
+void Skimmer::passed(std::string_view part) {
+  constexpr ptrdiff_t kStride = 16 << 20;
+  const char* end = part.data() + part.size();
+  if (end - kept_from_ < kStride) return;
+  file_.release({kept_from_, end});
+  kept_from_ = end;
 }
 
 OutputFile::OutputFile(const fs::path& path) : path_(path) {
@@ -109,6 +119,42 @@ void OutputFile::fail() const {
 
 std::string read_standard_input() {
   return read_whole(stdin);
+}
+
+fs::path own_folder() {
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
+std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input) {
+  // Files rather than pipes, so that neither side waits for the other.
+  const std::array streams = {File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose),
+                              File(std::tmpfile(), std::fclose)};
+  if (std::ranges::count(streams, nullptr, &File::get) > 0 ||
+      std::fwrite(input.data(), 1, input.size(), streams[0].get()) != input.size() ||
+      std::fseek(streams[0].get(), 0, SEEK_SET) != 0) {
+    throw InputError("cannot write a temporary file: " + last_error());
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < std::ssize(streams); ++i)
+    posix_spawn_file_actions_adddup2(&actions, fileno(streams.at(i).get()), i);
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  if (error != 0 || waitpid(child, &status, 0) < 0) return std::nullopt;
+  const auto contents = [](const File& file) {
+    return std::fseek(file.get(), 0, SEEK_SET) == 0 ? read_whole(file.get()) : "";
+  };
+  return ProgramResult{.succeeded = status == 0, .output = contents(streams[1]), .errors = contents(streams[2])};
+}
+
+void end_quietly_on_closed_pipe() {
+  std::signal(SIGPIPE, SIG_DFL);
 }
 
 bool is_terminal(std::FILE* stream) {

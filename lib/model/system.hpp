@@ -3,8 +3,10 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace onnxscope {
 
@@ -28,6 +30,18 @@ class FileBytes {
   void* mapping_ = nullptr;
 };
 
+/// Gives back the memory behind a pass over a message. Reading the few bytes before a weight can map megabytes of it.
+class Skimmer {
+ public:
+  Skimmer(const FileBytes& file, std::string_view message) : file_(file), kept_from_(message.data()) {}
+
+  void passed(std::string_view part);
+
+ private:
+  const FileBytes& file_;
+  const char* kept_from_;
+};
+
 /// Writes beside the target and renames, so that a failed write leaves the old file whole. Throws InputError.
 class OutputFile {
  public:
@@ -47,6 +61,19 @@ class OutputFile {
   std::FILE* file_ = nullptr;
 };
 
+struct ProgramResult {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;
+};
+
+/// The first argument is a path, or a name on the PATH. Nothing if it cannot be started.
+std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input);
+/// Where the running program is; empty if that is not known.
+std::filesystem::path own_folder();
+
+/// Also where the parent process ignores that signal.
+void end_quietly_on_closed_pipe();
 std::string read_standard_input();
 bool is_terminal(std::FILE* stream);
 /// In characters; 0 if the stream is no terminal.

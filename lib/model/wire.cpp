@@ -26,6 +26,10 @@ constexpr unsigned kWireTypeBits = 3;
 
 // A stream per varint: one over the whole file would stop at 2 GB.
 uint64_t take_varint(std::string_view& bytes) {
+  if (const auto first = bytes.empty() ? UINT8_MAX : static_cast<uint8_t>(bytes.front()); first <= INT8_MAX) {
+    bytes.remove_prefix(1);
+    return first;
+  }
   CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                           static_cast<int>(std::min(bytes.size(), kLongestVarint)));
   uint64_t value = 0;

@@ -117,7 +117,9 @@ class Encoder {
     for (const Node& node : graph.nodes) append_message(pieces, field::graph::kNode, encode_node(node));
 
     std::map<std::string_view, std::string_view> old_annotations;
+    Skimmer skimmer(*model_.bytes, graph.encoded);
     for (const Field& f : Fields(graph.encoded)) {
+      skimmer.passed(f.whole);
       const bool declares = f.number >= field::graph::kInput && f.number <= field::graph::kValueInfo;
       const std::string_view name = declares ? find_field(f.bytes, field::value_info::kName) : std::string_view();
       if (const auto found = interface.find(name); found != interface.end()) {
@@ -144,11 +146,17 @@ class Encoder {
   std::deque<std::string> strings_;
 };
 
-void stream(OutputFile& file, std::string_view bytes, const FileBytes& source) {
-  for (size_t at = 0; at < bytes.size(); at += kChunkBytes) {
-    const std::string_view chunk = bytes.substr(at, kChunkBytes);
-    file.write(chunk);
-    source.release(chunk);
+void stream(OutputFile& file, const std::vector<std::string_view>& pieces, const FileBytes& source) {
+  size_t unreleased = 0;
+  for (const std::string_view bytes : pieces) {
+    for (size_t at = 0; at < bytes.size(); at += kChunkBytes) {
+      const std::string_view chunk = bytes.substr(at, kChunkBytes);
+      file.write(chunk);
+      unreleased += chunk.size();
+      if (unreleased < kChunkBytes) continue;
+      source.release(source.view());
+      unreleased = 0;
+    }
   }
 }
 
@@ -183,7 +191,7 @@ std::vector<fs::path> copy_data_files(const Model& model, const fs::path& path) 
     }
     fs::create_directories(to.parent_path(), ignored);
     OutputFile copy(to);
-    stream(copy, data.view(), data);
+    stream(copy, {data.view()}, data);
     copy.commit();
     copies.push_back(to);
   }
@@ -200,7 +208,7 @@ std::vector<fs::path> write_annotated(const Model& model, const Annotations& ann
   }
   OutputFile file(path);
   std::vector<fs::path> copies = copy_data_files(model, path);
-  for (const std::string_view piece : pieces.list) stream(file, piece, *model.bytes);
+  stream(file, pieces.list, *model.bytes);
   file.commit();
   return copies;
 }

@@ -81,11 +81,15 @@ Count Count::of(Wide number) {
   return count;
 }
 
-Count::Count(const Shape& shape) {
-  Product product;
+Count::Count(const Shape& shape, int each) {
+  Product product{.coefficient = each};
   for (const Dim& dim : shape) {
     if (dim.is_constant()) {
       product.coefficient = wide_mul(product.coefficient, dim.offset());
+      continue;
+    }
+    if (const Dim simple = simplify(dim); simple.as_atom() != nullptr) {
+      product.factors.push_back(simple);
       continue;
     }
     const Count factor(dim);

@@ -19,8 +19,8 @@ class Count {
   Count(Integer number) : Count(Dim(number)) {}
   Count(const Dim& given);
   static Count of(Wide number);
-  /// The number of elements.
-  explicit Count(const Shape& shape);
+  /// The number of elements, times `each`.
+  explicit Count(const Shape& shape, int each = 1);
 
   std::optional<Wide> number() const;
   bool is_zero() const { return terms_.empty(); }

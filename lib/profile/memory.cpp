@@ -1,7 +1,6 @@
 #include "lib/profile/memory.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 #include "lib/profile/cost_rule.hpp"
@@ -11,6 +10,8 @@ namespace {
 
 class TimelineBuilder {
  public:
+  explicit TimelineBuilder(size_t tensors) : positions_(tensors, kNone) { timeline_.lifetimes.reserve(tensors); }
+
   Timeline build(const Run& main) {
     add_run(main);
     return std::move(timeline_);
@@ -18,24 +19,21 @@ class TimelineBuilder {
 
  private:
   void begin(const Tensor* tensor) {
-    if (tensor == nullptr || tensor->value.origin == Origin::Constants || positions_.contains(tensor)) return;
+    if (tensor == nullptr || tensor->value.origin == Origin::Constants || positions_[tensor->index] != kNone) return;
     auto bytes = byte_size(tensor->value);
     if (!bytes) {
       timeline_.unsized.push_back(tensor);
       return;
     }
     const size_t now = timeline_.steps.size();
-    positions_.emplace(tensor, timeline_.lifetimes.size());
+    positions_[tensor->index] = timeline_.lifetimes.size();
     timeline_.lifetimes.push_back({.tensor = tensor, .bytes = std::move(*bytes), .first = now, .last = now});
   }
 
-  void use(const std::vector<const Tensor*>& tensors, size_t position) {
-    for (const Tensor* tensor : tensors) {
-      const auto found = positions_.find(tensor);
-      if (found == positions_.end()) continue;
-      size_t& last = timeline_.lifetimes[found->second].last;
-      last = std::max(last, position);
-    }
+  void use(const Tensor* tensor, size_t position) {
+    if (tensor == nullptr || positions_[tensor->index] == kNone) return;
+    size_t& last = timeline_.lifetimes[positions_[tensor->index]].last;
+    last = std::max(last, position);
   }
 
   void add_run(const Run& run) {
@@ -45,15 +43,17 @@ class TimelineBuilder {
       const size_t now = timeline_.steps.size();
       // A loop reads its inputs on every trip. A branch or a function is done with them when its body is.
       const bool hands_over = !step->bodies.empty() && !step->is("Loop") && !step->is("Scan");
-      if (!hands_over) use(step->reads(), now);
+      if (!hands_over) step->for_each_read([&](const Tensor* tensor) { use(tensor, now); });
       for (const Tensor* output : step->outputs) begin(output);
       timeline_.steps.push_back(step);
     }
-    use(run.outputs, std::max<size_t>(timeline_.steps.size(), 1) - 1);
+    for (const Tensor* output : run.outputs) use(output, std::max<size_t>(timeline_.steps.size(), 1) - 1);
   }
 
+  static constexpr size_t kNone = SIZE_MAX;
+
   Timeline timeline_;
-  std::unordered_map<const Tensor*, size_t> positions_;
+  std::vector<size_t> positions_;  // by Tensor::index
 };
 
 /// Nothing if `size_of` gives nothing for a tensor.
@@ -70,7 +70,10 @@ Peak highest_point(const Timeline& timeline) {
   const auto& lifetimes = timeline.lifetimes;
   std::vector<double> weights;
   weights.reserve(lifetimes.size());
-  for (const Lifetime& lifetime : lifetimes) weights.push_back(lifetime.bytes.weight());
+  for (size_t i = 0; i < lifetimes.size(); ++i) {
+    weights.push_back(i > 0 && lifetimes[i].bytes == lifetimes[i - 1].bytes ? weights.back()
+                                                                            : lifetimes[i].bytes.weight());
+  }
 
   size_t position = 0;
   double heaviest = -1;
@@ -82,12 +85,12 @@ Peak highest_point(const Timeline& timeline) {
   timeline.replay([&](size_t i) { load += weights[i]; }, note_highest, [&](size_t i) { load -= weights[i]; });
 
   Peak peak{.exact = timeline.unsized.empty(), .step = timeline.steps.empty() ? nullptr : timeline.steps[position]};
-  for (const Lifetime& lifetime : lifetimes) {
-    if (lifetime.first > position || lifetime.last < position) continue;
-    peak.bytes += lifetime.bytes;
-    peak.live.push_back(lifetime);
+  std::vector<size_t> alive;
+  for (size_t i = 0; i < lifetimes.size(); ++i) {
+    if (lifetimes[i].first <= position && position <= lifetimes[i].last) alive.push_back(i);
   }
-  std::ranges::stable_sort(peak.live, std::greater(), [](const Lifetime& lifetime) { return lifetime.bytes.weight(); });
+  std::ranges::stable_sort(alive, std::greater(), [&](size_t i) { return weights[i]; });
+  for (const size_t i : alive) peak.bytes += peak.live.emplace_back(lifetimes[i]).bytes;
 
   Count live;
   const auto begin = [&](size_t i) {
@@ -128,7 +131,7 @@ void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end)
 }
 
 Timeline timeline_of(const Analysis& analysis) {
-  return TimelineBuilder().build(analysis.main);
+  return TimelineBuilder(analysis.tensors->size()).build(analysis.main);
 }
 
 Peak find_peak(const Timeline& timeline) {

@@ -18,9 +18,9 @@ void add_to(std::optional<T>& sum, const std::optional<T>& more) {
   if (more) sum = sum.value_or(T()) + *more;
 }
 
-Figure figure_of(const std::optional<Count>& count) {
+Figure figure_of(std::optional<Count> count) {
   const bool known = count && !count->depends_on(SymbolKind::Opaque);
-  return known ? Figure{.count = *count} : Figure{.complete = false};
+  return known ? Figure{.count = std::move(*count)} : Figure{.complete = false};
 }
 
 /// Constants are computed once, and arithmetic on shapes and positions is not worth counting.
@@ -33,8 +33,9 @@ bool is_free(const Step& step) {
 
 void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
   const auto bytes_of = [&](const Value& value) {
-    const auto bytes = byte_size(value);
-    return figure_of(bytes ? std::optional(*bytes * repeats) : std::nullopt);
+    auto bytes = byte_size(value);
+    if (bytes && repeats.number() != 1) bytes = *bytes * repeats;
+    return figure_of(std::move(bytes));
   };
   for (const Tensor* output : step.outputs) {
     if (output != nullptr) costs.bytes_written += bytes_of(output->value);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 namespace onnxscope {
@@ -82,26 +83,56 @@ double sort_key(const Costs& costs, SortBy sort) {
   }
 }
 
-void sort_rows(std::vector<Row>& rows, SortBy sort) {
-  if (sort == SortBy::Order) return;
+const Costs& costs_of(const Row& row) {
+  return row.node != nullptr ? row.node->costs : row.costs;
+}
+
+/// The positions of the rows, in that order.
+std::vector<size_t> sorted_positions(const std::vector<Row>& rows, SortBy sort) {
+  std::vector<size_t> positions(rows.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  if (sort == SortBy::Order) return positions;
   if (sort == SortBy::Name) {
-    std::ranges::stable_sort(rows, {}, &Row::name);
-    return;
+    std::ranges::stable_sort(positions, {}, [&](size_t i) -> const std::string& { return rows[i].name; });
+    return positions;
   }
-  std::vector<std::tuple<double, double, size_t>> order;
-  order.reserve(rows.size());
+  std::vector<std::pair<double, double>> keys;
   for (const Row& row : rows)
-    order.emplace_back(-sort_key(row.costs, sort), -sort_key(row.costs, SortBy::OtherOps), order.size());
-  std::ranges::sort(order);
-  std::vector<Row> sorted;
-  sorted.reserve(rows.size());
-  for (const auto& entry : order) sorted.push_back(std::move(rows[std::get<2>(entry)]));
-  rows = std::move(sorted);
+    keys.emplace_back(sort_key(costs_of(row), sort), sort_key(costs_of(row), SortBy::OtherOps));
+  std::ranges::stable_sort(positions, std::greater(), [&](size_t i) { return keys[i]; });
+  return positions;
 }
 
 void absorb(Row& group, const Costs& costs, size_t node_count) {
   group.costs += costs;
   group.node_count += node_count;
+}
+
+std::vector<Row> cut_to_length(std::vector<Row> rows, Row plumbing, const RollupOptions& options) {
+  std::optional<size_t> top = options.top;
+  if (!top && options.long_list && rows.size() + (plumbing.node_count > 0 ? 1 : 0) > options.long_list->rows)
+    top = options.long_list->top;
+  const bool keeps_order = !top && (options.by == GroupBy::Node || options.by == GroupBy::Module);
+  std::vector<Row> listed;
+  Row others{.name = "(others)", .node_count = 0, .is_remainder = true};
+  for (const size_t i : sorted_positions(rows, options.sort.value_or(keeps_order ? SortBy::Order : SortBy::Macs))) {
+    Row& row = rows[i];
+    if (listed.size() == top) {
+      absorb(others, costs_of(row), row.node_count);
+      ++others.rows_cut;
+      continue;
+    }
+    if (row.node != nullptr) row.costs = row.node->costs;
+    listed.push_back(std::move(row));
+  }
+  if (others.node_count > 0) {
+    absorb(others, plumbing.costs, plumbing.node_count);
+    others.rows_cut += plumbing.node_count > 0 ? 1 : 0;
+    listed.push_back(std::move(others));
+  } else if (plumbing.node_count > 0) {
+    listed.push_back(std::move(plumbing));
+  }
+  return listed;
 }
 
 /// The quoted entries of a Python list: ['', 'model', 'model.layers.0', 'linear_2'].
@@ -144,6 +175,7 @@ std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const R
   };
 
   std::vector<Row> rows;
+  if (options.by == GroupBy::Node) rows.reserve(profile.nodes.size());
   std::unordered_map<std::string, size_t> groups;
   Row plumbing{.name = std::string(kPlumbing), .node_count = 0, .is_remainder = true};
   const bool folds = options.by == GroupBy::Kernel || (options.fold_plumbing && options.by != GroupBy::Module);
@@ -151,7 +183,7 @@ std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const R
     if (folds && is_free_plumbing(node)) {
       absorb(plumbing, node.costs, 1);
     } else if (options.by == GroupBy::Node) {
-      rows.push_back({.name = node.name, .node = &node, .costs = node.costs});
+      rows.push_back({.name = node.name, .node = &node});
     } else {
       const auto [group, is_new] = groups.emplace(group_of(*node.step), rows.size());
       if (is_new) rows.push_back({.name = group->first, .node_count = 0});
@@ -159,18 +191,7 @@ std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const R
     }
   }
 
-  const bool keeps_order = !options.top && (options.by == GroupBy::Node || options.by == GroupBy::Module);
-  sort_rows(rows, options.sort.value_or(keeps_order ? SortBy::Order : SortBy::Macs));
-  if (options.top && rows.size() > *options.top) {
-    Row others{.name = "(others)", .node_count = 0, .is_remainder = true};
-    for (const Row& row : std::span(rows).subspan(*options.top)) absorb(others, row.costs, row.node_count);
-    absorb(others, plumbing.costs, plumbing.node_count);
-    rows.resize(*options.top);
-    rows.push_back(std::move(others));
-  } else if (plumbing.node_count > 0) {
-    rows.push_back(std::move(plumbing));
-  }
-  return rows;
+  return cut_to_length(std::move(rows), std::move(plumbing), options);
 }
 
 }  // namespace onnxscope

@@ -18,6 +18,12 @@ struct RollupOptions {
   /// By default, nodes and modules keep their order; operators, kernels and a cut list go by MACs.
   std::optional<SortBy> sort;
   std::optional<size_t> top;
+  struct LongList {
+    size_t rows = 0;
+    size_t top = 0;
+  };
+  /// A `top` that holds only where there are more than so many rows.
+  std::optional<LongList> long_list;
   /// Put constants and shape arithmetic that have no MACs or parameters into one row.
   bool fold_plumbing = false;
 };
@@ -28,6 +34,8 @@ struct Row {
   size_t node_count = 1;
   Costs costs;
   bool is_remainder = false;
+  /// The rows beyond the top that it stands for.
+  size_t rows_cut = 0;
 };
 
 std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const RollupOptions& options);

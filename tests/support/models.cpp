@@ -53,7 +53,13 @@ std::string with_ir_version(const std::string& text, int version) {
 Analyzed::Analyzed(const std::string& text, const ShapeOptions& options) : Analyzed(parse_model(text), options) {}
 
 Analyzed::Analyzed(Model loaded, const ShapeOptions& options)
-    : model(std::make_unique<const Model>(std::move(loaded))), analysis(analyze(*model, inference_rules(), options)) {}
+    : model(std::make_unique<const Model>(std::move(loaded))), analysis(analyze(*model, inference_rules(), options)) {
+  // scripts/libfuzzer starts from the models of the tests.
+  if (const std::string folder = environment_variable("ONNXSCOPE_KEEP_MODELS"); !folder.empty()) {
+    const std::string_view bytes = model->bytes->view();
+    std::ofstream(fmt::format("{}/{:x}", folder, std::hash<std::string_view>()(bytes)), std::ios::binary) << bytes;
+  }
+}
 
 const Value& Analyzed::value(const std::string& tensor) const {
   return find_tensor(analysis, tensor).value;

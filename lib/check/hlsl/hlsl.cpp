@@ -92,6 +92,8 @@ class Importer {
     check_window(at, engine_);
     check_dispatch(at, engine_);
     for_each_tensor(at.op(), [&](const Tensor& tensor) {
+      const Op* producer = at.graph().producer(&tensor);
+      if (producer != nullptr && producer != &at.op() && is_on_target(producer->status)) return;  // checked there
       check_buffer(at, tensor);
       if (uses_textures_ && !at.graph().is_constant(&tensor)) check_texture(at, tensor);
     });

@@ -41,6 +41,7 @@ void KnownShapes::follow(const Op& op) {
     const bool is_fixed = graph_.is_constant(input) && !is_overridable(*input);
     lost = lost || (i >= shape_input && !is_fixed) || (lost_[input->index] && !op.is("Reshape"));
   }
+  if (op.is_any_of({"Shape", "Size"})) lost = false;
   for (const Tensor* output : op.outputs) {
     if (output != nullptr) lost_[output->index] = lost && !traits_[output->id].is_annotated;
   }

@@ -192,8 +192,9 @@ class Parser {
   void check_listed_type(At at, const DataTable::Row& row) const {
     const Tensor* tensor = main_tensor(at.op());
     const std::string_view name = tensor == nullptr ? "" : name_in_table(tensor->value.dtype, version_);
+    if (name.empty() || name == "UINT8") return;
     const auto listed = split(row["types"], ",");
-    if (name.empty() || name == "UINT8" || std::ranges::find(listed, name) != listed.end()) return;
+    if (std::ranges::find(listed, name) != listed.end()) return;
     // The source takes these, though the table omits them.
     if ((at.op().is("NonZero") && name == "BOOL") || at.op().is("ConstantOfShape")) return;
     at.doubt(kType,

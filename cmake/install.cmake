@@ -1,0 +1,27 @@
+# The installed tool, its completion scripts, and the library that find_package(onnxscope) finds.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+add_library(onnxscope_library SHARED api/onnxscope.cpp)
+target_link_libraries(onnxscope_library PRIVATE onnxscope_check onnxscope_inference_rules onnxscope_profilers)
+target_include_directories(onnxscope_library PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api>"
+                                                    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(onnxscope_library PUBLIC cxx_std_17)
+set_target_properties(onnxscope_library PROPERTIES OUTPUT_NAME onnxscope EXPORT_NAME onnxscope SOVERSION 0)
+
+# Libraries beside the installed files come first, and then those that the build used.
+set_target_properties(onnxscope onnxscope_library PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}/onnxscope"
+                                                             INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/onnxscope")
+write_basic_package_version_file(onnxscopeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS onnxscope)
+install(TARGETS onnxscope_library EXPORT onnxscope)
+install(EXPORT onnxscope NAMESPACE onnxscope:: FILE onnxscopeConfig.cmake DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/onnxscopeConfigVersion.cmake" DESTINATION "${package_folder}")
+install(DIRECTORY api/onnxscope TYPE INCLUDE)
+install(FILES completion/onnxscope.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME onnxscope)
+install(FILES completion/onnxscope.zsh DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" RENAME _onnxscope)
+install(FILES completion/onnxscope.fish DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)

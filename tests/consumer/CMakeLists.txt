@@ -1,0 +1,7 @@
+# Another project, which knows only the installed package.
+cmake_minimum_required(VERSION 3.20)
+project(consumer LANGUAGES CXX)
+
+find_package(onnxscope 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE onnxscope::onnxscope)

@@ -1,0 +1,27 @@
+# Installs the build in BUILD, then builds and runs the project in this folder against it.
+set(work "${BUILD}/consumer")
+file(REMOVE_RECURSE "${work}")
+
+function(run)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+function(expect pattern)
+  if(NOT output MATCHES "${pattern}")
+    message(FATAL_ERROR "expected '${pattern}', but got: ${output}")
+  endif()
+endfunction()
+
+run("${CMAKE_COMMAND}" --install "${BUILD}" --prefix "${work}/prefix")
+run("${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}" -B "${work}/build" -G "${GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${MAKE}"
+    "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DCMAKE_PREFIX_PATH=${work}/prefix")
+run("${CMAKE_COMMAND}" --build "${work}/build")
+run("${work}/build/consumer")
+expect("^1000 4089184256 dla/reduce\nthere is no target 'dls'")
+
+run(bash -c "source \"$0/share/bash-completion/completions/onnxscope\"
+             COMP_WORDS=(onnxscope check --target hl) COMP_CWORD=3
+             _onnxscope \"$0/bin/onnxscope\"
+             echo \"$COMPREPLY\"" "${work}/prefix")
+expect("^hlsl\n$")
