@@ -44,13 +44,24 @@ AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Co
   console.trace(fmt::format("inferred shapes in {}", since(start)));
   for (const std::string& warning : result.analysis.warnings) console.warning(warning);
 
-  if (const auto& failure = result.analysis.failure) {
+  if (result.analysis.failure) {
     result.advice = advise_sizes(result.analysis, inference_rules(), shapes);
-    const std::vector<std::string> lines = failure_lines(result.analysis, *failure, result.advice);
-    console.error(lines.front());
-    for (const std::string& line : std::span(lines).subspan(1)) console.detail(line);
+    report_failure(result.analysis, result.advice, console);
   }
   return result;
+}
+
+void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console& console) {
+  const std::vector<std::string> lines = failure_lines(analysis, analysis.failure.value(), advice);
+  console.error(lines.front());
+  for (const std::string& line : std::span(lines).subspan(1)) console.detail(line);
+}
+
+void require_model_path(const std::string& output, std::string_view command) {
+  const std::filesystem::path extension = std::filesystem::path(output).extension();
+  if (output != "-" && extension != ".json" && extension != ".onnxtxt") return;
+  throw InputError(fmt::format(
+      "-o {}: {} writes a binary ONNX model there; to save the report, redirect standard output", output, command));
 }
 
 void refuse_to_overwrite(const Model& model, const std::string& output) {

@@ -19,6 +19,10 @@ struct AnalyzedModel {
 /// Reports notes, warnings and a failure to run on the console. Throws InputError.
 AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console);
 
+void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console& console);
+
+/// Throws InputError if the name promises something other than a binary model.
+void require_model_path(const std::string& output, std::string_view command);
 /// Throws InputError if writing a report to `output` would destroy the model or its weights.
 void refuse_to_overwrite(const Model& model, const std::string& output);
 

@@ -10,6 +10,7 @@
 #include "lib/infer/shape_options.hpp"
 #include "lib/profile/rollup.hpp"
 #include "lib/report/check_report.hpp"
+#include "lib/report/picture.hpp"
 
 namespace onnxscope {
 
@@ -56,6 +57,26 @@ struct CheckCommand : TargetedCommand {
   bool update_baseline = false;
 };
 
+struct FixCommand : TargetedCommand {
+  std::string model;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
+struct GraphCommand : TargetedCommand {
+  std::string model;
+  PictureOptions picture;
+};
+
+struct ReportCommand : GraphCommand {};
+
+struct DiffCommand : TargetedCommand {
+  std::string old_model;
+  std::string new_model;
+  std::optional<double> max_increase;
+  bool markdown = false;
+};
+
 struct TargetsCommand {
   bool json = false;
 };
@@ -73,6 +94,10 @@ struct OpsCommand : CommonOptions {
 ExitCode run(const InferCommand& command, Console& console);
 ExitCode run(const ProfileCommand& command, Console& console);
 ExitCode run(const CheckCommand& command, Console& console);
+ExitCode run(const FixCommand& command, Console& console);
+ExitCode run(const GraphCommand& command, Console& console);
+ExitCode run(const ReportCommand& command, Console& console);
+ExitCode run(const DiffCommand& command, Console& console);
 ExitCode run(const TargetsCommand& command, Console& console);
 ExitCode run(const ExplainCommand& command, Console& console);
 ExitCode run(const OpsCommand& command, Console& console);

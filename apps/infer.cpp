@@ -5,20 +5,15 @@
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/model/error.hpp"
 #include "lib/report/infer_report.hpp"
 
 namespace onnxscope {
 namespace {
 
 void write_model(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
-  const std::filesystem::path path = output;
-  if (output == "-" || path.extension() == ".json" || path.extension() == ".onnxtxt") {
-    throw InputError(fmt::format(
-        "-o {}: infer writes a binary ONNX model there; to save the report, redirect standard output", output));
-  }
+  require_model_path(output, "infer");
   const Analysis analysis = analyze(model, inference_rules(), shapes, DeadBranches::Probe);
-  for (const auto& copy : write_annotated(model, annotations_of(analysis), path)) {
+  for (const auto& copy : write_annotated(model, annotations_of(analysis), output)) {
     console.note(fmt::format("copied the external data to {}", copy.string()));
   }
   console.note(fmt::format("wrote {}", output));

@@ -1,5 +1,6 @@
 # The installed tool, its completion scripts, and the library that find_package(onnxscope) finds.
 include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
 include(GNUInstallDirs)
 
 add_library(onnxscope_library SHARED api/onnxscope.cpp)

@@ -20,8 +20,8 @@ struct Rule {
   std::string_view source;
   /// It is a warning, not a note, where it leaves a node supported.
   bool warns = false;
-  /// `onnxscope fix` has a rewrite for at least some of its cases.
-  bool fixable = false;
+  /// The operators for which `onnxscope fix` has a rewrite: "Div,Neg".
+  std::string_view rewritten_ops;
 };
 
 }  // namespace onnxscope

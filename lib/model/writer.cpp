@@ -1,34 +1,17 @@
 #include "lib/model/writer.hpp"
 
-#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
-#include <deque>
 #include <map>
 
-#include "lib/model/constant_reader.hpp"
 #include "lib/model/decode_value.hpp"
 #include "lib/model/field_numbers.hpp"
+#include "lib/model/pieces.hpp"
 #include "lib/model/system.hpp"
 #include "lib/model/wire.hpp"
 
 namespace onnxscope {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr size_t kChunkBytes = size_t{4} << 20U;
-
-/// A message as the pieces that it consists of, so that weights stay in the mapped file until they are written.
-struct Pieces {
-  std::vector<std::string_view> list;
-  size_t size = 0;
-
-  void append(std::string_view piece) {
-    list.push_back(piece);
-    size += piece.size();
-  }
-};
 
 void set_tensor_type(onnx::TypeProto::Tensor& proto, const DeclaredType& type) {
   proto.set_elem_type(static_cast<int>(type.dtype));
@@ -59,16 +42,11 @@ class Encoder {
   Pieces encode_model() { return with_graph(model_.bytes->view(), field::model::kGraph, model_.graph); }
 
  private:
-  void append_message(Pieces& whole, int number, const Pieces& message) {
-    whole.append(strings_.emplace_back(field_header(number, message.size)));
-    for (const std::string_view piece : message.list) whole.append(piece);
-  }
-
   Pieces with_graph(std::string_view message, int number, const Graph& graph) {
     Pieces pieces;
     for (const Field& f : Fields(message)) {
       if (f.number == number) {
-        append_message(pieces, number, encode_graph(graph));
+        pieces.append_message(number, encode_graph(graph));
       } else {
         pieces.append(f.whole);
       }
@@ -83,7 +61,7 @@ class Encoder {
       const std::shared_ptr<const Graph>* body = nullptr;
       if (f.number == field::node::kAttribute) body = std::get_if<std::shared_ptr<const Graph>>(&attribute++->value);
       if (body != nullptr) {
-        append_message(pieces, f.number, with_graph(f.bytes, field::attribute::kGraph, **body));
+        pieces.append_message(f.number, with_graph(f.bytes, field::attribute::kGraph, **body));
       } else {
         pieces.append(f.whole);
       }
@@ -103,9 +81,9 @@ class Encoder {
       if (!proto.ParseFromString(old)) throw InputError("a type annotation in the model is damaged");
       proto.set_name(model_.name_of(tensor));
       set_type(*proto.mutable_type(), annotation->second);
-      message.append(strings_.emplace_back(proto.SerializeAsString()));
+      message.append_owned(proto.SerializeAsString());
     }
-    append_message(pieces, number, message);
+    pieces.append_message(number, std::move(message));
   }
 
   Pieces encode_graph(const Graph& graph) {
@@ -114,7 +92,7 @@ class Encoder {
     for (const Declaration& output : graph.outputs) interface.emplace(model_.name_of(output.tensor), output.tensor);
 
     Pieces pieces;
-    for (const Node& node : graph.nodes) append_message(pieces, field::graph::kNode, encode_node(node));
+    for (const Node& node : graph.nodes) pieces.append_message(field::graph::kNode, encode_node(node));
 
     std::map<std::string_view, std::string_view> old_annotations;
     Skimmer skimmer(*model_.bytes, graph.encoded);
@@ -143,74 +121,13 @@ class Encoder {
 
   const Model& model_;
   const Annotations& annotations_;
-  std::deque<std::string> strings_;
 };
-
-void stream(OutputFile& file, const std::vector<std::string_view>& pieces, const FileBytes& source) {
-  size_t unreleased = 0;
-  for (const std::string_view bytes : pieces) {
-    for (size_t at = 0; at < bytes.size(); at += kChunkBytes) {
-      const std::string_view chunk = bytes.substr(at, kChunkBytes);
-      file.write(chunk);
-      unreleased += chunk.size();
-      if (unreleased < kChunkBytes) continue;
-      source.release(source.view());
-      unreleased = 0;
-    }
-  }
-}
-
-bool same_contents(const FileBytes& a, const FileBytes& b) {
-  if (a.view().size() != b.view().size()) return false;
-  for (size_t at = 0; at < a.view().size(); at += kChunkBytes) {
-    const std::string_view left = a.view().substr(at, kChunkBytes);
-    const std::string_view right = b.view().substr(at, kChunkBytes);
-    if (left != right) return false;
-    a.release(left);
-    b.release(right);
-  }
-  return true;
-}
-
-/// Runtimes read external data only from the model's own folder, and some refuse links, so it has to be a copy.
-std::vector<fs::path> copy_data_files(const Model& model, const fs::path& path) {
-  std::vector<fs::path> copies;
-  for (const std::string_view location : model.data_files) {
-    const fs::path from = data_file_path(model, location);
-    const fs::path to = path.parent_path() / fs::path(location).lexically_normal();
-    std::error_code ignored;
-    if (fs::weakly_canonical(to, ignored) == fs::weakly_canonical(path, ignored) ||
-        fs::equivalent(from, path, ignored)) {
-      throw InputError(fmt::format("{} is the name of the model's external data; choose another", path.string()));
-    }
-    if (!fs::is_regular_file(from, ignored) || fs::equivalent(from, to, ignored)) continue;
-    const FileBytes data(from);
-    if (fs::exists(to, ignored)) {
-      if (same_contents(data, FileBytes(to))) continue;
-      throw InputError(fmt::format("the model's external data belongs in {}, which holds something else", to.string()));
-    }
-    fs::create_directories(to.parent_path(), ignored);
-    OutputFile copy(to);
-    stream(copy, {data.view()}, data);
-    copy.commit();
-    copies.push_back(to);
-  }
-  return copies;
-}
 
 }  // namespace
 
-std::vector<fs::path> write_annotated(const Model& model, const Annotations& annotations, const fs::path& path) {
-  Encoder encoder(model, annotations);
-  const Pieces pieces = encoder.encode_model();
-  if (pieces.size > INT32_MAX) {
-    throw InputError("with annotations the model would pass protobuf's limit of 2 GB; store its weights externally");
-  }
-  OutputFile file(path);
-  std::vector<fs::path> copies = copy_data_files(model, path);
-  stream(file, pieces.list, *model.bytes);
-  file.commit();
-  return copies;
+std::vector<std::filesystem::path> write_annotated(const Model& model, const Annotations& annotations,
+                                                   const std::filesystem::path& path) {
+  return Encoder(model, annotations).encode_model().write(model, path);
 }
 
 }  // namespace onnxscope

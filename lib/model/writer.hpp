@@ -17,4 +17,7 @@ using Annotations = std::unordered_map<TensorId, DeclaredType>;
 std::vector<std::filesystem::path> write_annotated(const Model& model, const Annotations& annotations,
                                                    const std::filesystem::path& path);
 
+/// The same for a copy of a model whose main graph was changed. No initializer is listed as an input.
+std::vector<std::filesystem::path> write_edited(const Model& model, const std::filesystem::path& path);
+
 }  // namespace onnxscope

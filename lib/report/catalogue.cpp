@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "lib/check/data_table.hpp"
 #include "lib/model/error.hpp"
 #include "lib/report/json.hpp"
 #include "lib/report/table.hpp"
@@ -74,7 +75,10 @@ std::string rule_text(const Rule& rule, const Style& style) {
            wrapped(prose, kLabelWidth, style.prose_width()) + '\n';
   };
   return style.paint(Tone::Strong, rule.id) + '\n' + line("what", rule.title) + line("why", rule.why) +
-         line("remedy", rule.remedy) + line("evidence", to_string(rule.evidence)) + line("source", rule.source);
+         line("remedy", rule.remedy) + line("evidence", to_string(rule.evidence)) + line("source", rule.source) +
+         (rule.rewritten_ops.empty()
+              ? ""
+              : line("fix", fmt::format("has rewrites for {}", fmt::join(split(rule.rewritten_ops, ","), ", "))));
 }
 
 std::string rule_list_text(std::span<const Rule* const> rules, const Style& style) {

@@ -11,7 +11,7 @@ constexpr size_t kNodesPerCause = 10;
 
 std::vector<std::string> details(const Placement& placement, const FindingGroup& group, size_t most) {
   std::vector<std::string> lines = finding_lines(placement, group, most);
-  lines.push_back("Remedy: " + remedy_of(group.rule(), placement));
+  lines.push_back("Remedy: " + remedy_of(group, placement));
   return lines;
 }
 
@@ -72,7 +72,7 @@ std::string markdown_result(const Placement& placement, const Gate& gate, bool a
     for (const std::string& line : finding_lines(placement, group, all ? SIZE_MAX : kNodesPerCause)) {
       text += fmt::format("- {}\n", markdown_text(line));
     }
-    text += fmt::format("\nRemedy: {}\n", remedy_of(group.rule(), placement));
+    text += fmt::format("\nRemedy: {}\n", remedy_of(group, placement));
   }
   return text;
 }

@@ -23,6 +23,7 @@ Json to_json(const Finding& finding, const Placement& placement, const Gate& gat
           {"runtime_message", or_null(finding.log)},
           {"supported_while", or_null(finding.supported_while)},
           {"remedy", finding.rule->remedy},
+          {"fixable", has_rewrite(finding, placement)},
           {"in_baseline", finding.is_known}};
 }
 

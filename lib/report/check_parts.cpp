@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
+
+#include "lib/check/data_table.hpp"
 
 namespace onnxscope {
 namespace {
@@ -76,8 +79,20 @@ std::vector<std::string> finding_lines(const Placement& placement, const Finding
   return lines;
 }
 
-std::string remedy_of(const Rule& rule, const Placement& /*placement*/) {
-  return std::string(rule.remedy);
+bool has_rewrite(const Finding& finding, const Placement& placement) {
+  if (!finding.node || finding.status <= Status::Supported || !finding.supported_while.empty()) return false;
+  const auto ops = split(finding.rule->rewritten_ops, ",");
+  return std::ranges::find(ops, placement.nodes[*finding.node].op) != ops.end();
+}
+
+std::string remedy_of(const FindingGroup& group, const Placement& placement) {
+  std::set<std::string_view> ops;
+  for (const Finding* finding : group.findings) {
+    if (has_rewrite(*finding, placement)) ops.insert(placement.nodes[*finding->node].op);
+  }
+  if (ops.empty()) return std::string(group.rule().remedy);
+  return fmt::format("{} `onnxscope fix` with this target has a rewrite for {}.", group.rule().remedy,
+                     fmt::join(ops, ", "));
 }
 
 std::string count_line(const Placement& placement) {

@@ -25,7 +25,9 @@ std::string consequence(const Placement& placement, const FindingGroup& group);
 std::string node_label(const Placement& placement, const Finding& finding);
 /// A line for each of the first `most` findings, and one for the rest.
 std::vector<std::string> finding_lines(const Placement& placement, const FindingGroup& group, size_t most);
-std::string remedy_of(const Rule& rule, const Placement& placement);
+/// Whether `fix` has a rewrite for such a node. Only `fix` can tell whether its preconditions hold.
+bool has_rewrite(const Finding& finding, const Placement& placement);
+std::string remedy_of(const FindingGroup& group, const Placement& placement);
 
 /// "122 nodes: 120 supported, 1 folded, 1 fallback."
 std::string count_line(const Placement& placement);

@@ -52,7 +52,7 @@ class TextReport {
                                           to_string(rule.evidence), group.first().is_known ? ", in the baseline" : "");
     text += "  " + style_.paint(Tone::Faint, facts) + '\n' + nodes_text(placement, group);
     if (!group.first().log.empty()) text += labelled(Tone::Faint, "  the runtime says: ", group.first().log);
-    return text + labelled(Tone::Good, "  remedy: ", remedy_of(rule, placement)) + '\n';
+    return text + labelled(Tone::Good, "  remedy: ", remedy_of(group, placement)) + '\n';
   }
 
   std::string nodes_text(const Placement& placement, const FindingGroup& group) const {

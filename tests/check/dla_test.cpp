@@ -15,7 +15,7 @@ TargetOptions orin(const char* version, const char* precision = "") {
   return {.device = "orin", .runtime_version = version, .precision = precision};
 }
 
-void check_rows(const std::vector<Row>& rows) {
+void check_rows(const std::vector<PlacementCase>& rows) {
   check_rows_on("dla", 17, rows);
 }
 

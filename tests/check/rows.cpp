@@ -43,8 +43,8 @@ const Finding& finding_of(const Placement& placement, std::string_view rule) {
   return placement.findings.at(found - placement.findings.begin());
 }
 
-void check_rows_on(const std::string& target, int opset, const std::vector<Row>& rows, int ir_version) {
-  for (const Row& row : rows) {
+void check_rows_on(const std::string& target, int opset, const std::vector<PlacementCase>& rows, int ir_version) {
+  for (const PlacementCase& row : rows) {
     const std::string where =
         fmt::format("{}: {} on {} {}", row.inputs, row.nodes, row.target.device, row.target.runtime_version);
     CAPTURE(where);

@@ -17,7 +17,7 @@ bool has_finding(const Placement& placement, std::string_view rule);
 /// Throws if there is none.
 const Finding& finding_of(const Placement& placement, std::string_view rule);
 
-struct Row {
+struct PlacementCase {
   std::string inputs;
   std::string nodes;
   /// The status of the node that gives y, and the rule that decides it; or "supported warns RULE" to ask for a remark.
@@ -25,6 +25,6 @@ struct Row {
   TargetOptions target;
 };
 
-void check_rows_on(const std::string& target, int opset, const std::vector<Row>& rows, int ir_version = 8);
+void check_rows_on(const std::string& target, int opset, const std::vector<PlacementCase>& rows, int ir_version = 8);
 
 }  // namespace onnxscope

@@ -67,7 +67,7 @@ inline constexpr Rule kUnsupportedLayer = {
     .remedy =
         "Replace it with operators that DLA has, move it to the start or the end of the model, or allow GPU fallback.",
     .source = kSupportList,
-    .fixable = true,
+    .rewritten_ops = "DepthToSpace,SpaceToDepth",
 };
 
 inline constexpr Rule kDataType = {
@@ -137,7 +137,7 @@ inline constexpr Rule kConvolutionLimit = {
         "kernel. Channels are at most 8192.",
     .remedy = "Split the convolution into smaller ones, or pad its input with a convolution of its own.",
     .source = kHeaders,
-    .fixable = true,
+    .rewritten_ops = "Conv",
 };
 
 inline constexpr Rule kConvolutionBuffer = {
@@ -158,7 +158,7 @@ inline constexpr Rule kDeconvolutionLimit = {
     .why = "Pads are 0, and groups and dilation 1. Kernel and stride are at most 32, and no square of 23 to 32.",
     .remedy = "Use a kernel equal to the stride with no padding and one group, or a nearest Resize followed by a Conv.",
     .source = kHeaders,
-    .fixable = true,
+    .rewritten_ops = "ConvTranspose",
 };
 
 inline constexpr Rule kPoolingLimit = {
@@ -168,7 +168,7 @@ inline constexpr Rule kPoolingLimit = {
     .why = "On each axis the window is at most 8, the stride at most 16 and each pad at most 7.",
     .remedy = "Use a chain of smaller pools: two 5x5 pools of stride 1 make a 9x9.",
     .source = kHeaders,
-    .fixable = true,
+    .rewritten_ops = "MaxPool",
 };
 
 inline constexpr Rule kPoolingPadding = {
@@ -205,7 +205,7 @@ inline constexpr Rule kElementwiseOperation = {
     .why = "DLA has sum, difference, product, maximum, minimum and Abs. NVIDIA's sources disagree on Div and Pow.",
     .remedy = "Write a division by a constant as a Mul, and a negation as a Mul by -1.",
     .source = kSupportList,
-    .fixable = true,
+    .rewritten_ops = "Div,Neg",
 };
 
 inline constexpr Rule kElementwiseBroadcast = {
@@ -217,7 +217,7 @@ inline constexpr Rule kElementwiseBroadcast = {
         "Enlarge the smaller input to the other's shape first, with a nearest Resize or a ConvTranspose whose kernel "
         "is its stride. Fold a constant into the Conv before it.",
     .source = kLogs,
-    .fixable = true,
+    .rewritten_ops = "Add,Max,Min,Mul,Sub,Sum",
 };
 
 inline constexpr Rule kComparison = {
@@ -240,7 +240,7 @@ inline constexpr Rule kReduce = {
         "For a mean over H and W use AveragePool with that window, or a chain of them above 8x8. For a maximum use "
         "MaxPool.",
     .source = kLogs,
-    .fixable = true,
+    .rewritten_ops = "GlobalAveragePool,GlobalMaxPool,ReduceMax,ReduceMean",
 };
 
 inline constexpr Rule kConcat = {
@@ -250,7 +250,6 @@ inline constexpr Rule kConcat = {
     .why = "The inputs are laid side by side in memory, which works for the channels alone.",
     .remedy = "Concatenate along C while the tensors have rank 4, or cut the model before this node.",
     .source = kHeaders,
-    .fixable = true,
 };
 
 inline constexpr Rule kSlice = {
@@ -282,7 +281,7 @@ inline constexpr Rule kResize = {
         "Give scales [1, 1, h, w] instead of sizes: up to 32 for nearest with asymmetric and floor, up to 4 for linear "
         "with half_pixel.",
     .source = kHeaders,
-    .fixable = true,
+    .rewritten_ops = "Resize",
 };
 
 inline constexpr Rule kSoftmax = {
@@ -322,7 +321,7 @@ inline constexpr Rule kIdentity = {
     .why = "The parser makes an Identity layer of it, which DLA does not have.",
     .remedy = "Remove the node from the model.",
     .source = kSupportList,
-    .fixable = true,
+    .rewritten_ops = "Cast,Dropout,Identity",
 };
 
 inline constexpr Rule kQuantization = {

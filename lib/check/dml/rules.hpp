@@ -41,7 +41,7 @@ inline constexpr Rule kRank = {
     .why = "Placement does not look at shapes, and there is no fallback afterwards.",
     .remedy = "Reshape around the node, so that its tensors have the rank that the message gives.",
     .source = "DirectML's operator reference; ONNX Runtime issues 21583 and 26529",
-    .fixable = true,
+    .rewritten_ops = "MatMul,Trilu",
 };
 
 inline constexpr Rule kTensorSize = {
@@ -69,7 +69,7 @@ inline constexpr Rule kAllowZero = {
     .why = "With allowzero it takes the shape literally.",
     .remedy = "Set allowzero to 0, which means the same for a shape without a 0.",
     .source = "ONNX Runtime, OperatorAuthorHelper/OperatorHelper.cpp",
-    .fixable = true,
+    .rewritten_ops = "Reshape",
 };
 
 inline constexpr Rule kStaleShape = {

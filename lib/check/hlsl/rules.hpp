@@ -65,7 +65,7 @@ inline constexpr Rule kOperatorVersion = {
         "Export at an opset that the message lists, or write it with other operators: Reshape stands in for Squeeze "
         "and Unsqueeze.",
     .source = kEngineSource,
-    .fixable = true,
+    .rewritten_ops = "BatchNormalization,Clip,ReduceL1,ReduceL2,ReduceMax,ReduceMin,Squeeze,Unsqueeze",
 };
 
 inline constexpr Rule kAttribute = {
@@ -77,7 +77,7 @@ inline constexpr Rule kAttribute = {
         "Replace a ConvTranspose by a Conv and DepthToSpace (5.5 and later), or by a Resize and a Conv. For other "
         "operators, leave out an attribute that has its default value.",
     .source = "A user's log in the Unreal Engine forum's thread on NNE, and the engine's validators",
-    .fixable = true,
+    .rewritten_ops = "ConvTranspose",
 };
 
 inline constexpr Rule kType = {
@@ -87,7 +87,7 @@ inline constexpr Rule kType = {
     .why = "Shaders compute in float, and only some in float16. Integers serve as indices and small constants.",
     .remedy = "Export in float32. If the node computes a shape, pin the input sizes with `onnxscope fix --dim`.",
     .source = kEngineSource,
-    .fixable = true,
+    .rewritten_ops = "Add,Div,Gemm,LayerNormalization,MatMul,Mul,Pow,ReduceMean,Softmax,Sub,Transpose",
 };
 
 inline constexpr Rule kConstantInput = {
@@ -99,7 +99,6 @@ inline constexpr Rule kConstantInput = {
         "numbers.",
     .remedy = "Pin the input sizes with `onnxscope fix --dim`. A shape that depends on data cannot run here.",
     .source = kEngineSource,
-    .fixable = true,
 };
 
 inline constexpr Rule kRestriction = {

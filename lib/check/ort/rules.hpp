@@ -80,7 +80,7 @@ inline constexpr Rule kNoKernel = {
     .why = "A node that the provider has no kernel for goes to the CPU. If that has none either, the session fails.",
     .remedy = "Write it with other operators, or move it to the start or the end of the model.",
     .source = "ONNX Runtime's kernel registrations and docs/OperatorKernels.md",
-    .fixable = true,
+    .rewritten_ops = "Gelu",
 };
 
 inline constexpr Rule kKernelOpset = {

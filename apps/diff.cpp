@@ -1,0 +1,38 @@
+#include "apps/analyzed_model.hpp"
+#include "apps/commands.hpp"
+#include "lib/check/targets.hpp"
+#include "lib/report/diff_report.hpp"
+#include "profilers/rules.hpp"
+
+namespace onnxscope {
+
+ExitCode run(const DiffCommand& command, Console& console) {
+  const std::vector<Target> targets =
+      command.target.empty() ? std::vector<Target>() : find_targets(command.target, command.target_options);
+  const AnalyzedModel before = open_model(command.old_model, command.shapes, console);
+  const AnalyzedModel after = open_model(command.new_model, command.shapes, console);
+  if (before.analysis.failure || after.analysis.failure) return kGateFailed;
+  refuse_to_overwrite(*before.model, command.output);
+  refuse_to_overwrite(*after.model, command.output);
+
+  std::vector<std::pair<Placement, Placement>> placements;
+  for (const Target& target : targets) {
+    placements.emplace_back(place_on(target, before.analysis, command.gate),
+                            place_on(target, after.analysis, command.gate));
+  }
+  const DiffReport report{.old_model = command.old_model,
+                          .new_model = command.new_model,
+                          .diff = compare(profile(before.analysis, cost_rules()), profile(after.analysis, cost_rules()),
+                                          std::move(placements), command.max_increase),
+                          .gate = command.gate};
+  if (command.json) {
+    console.write(diff_json(report), command.output);
+  } else {
+    console.write(command.markdown ? diff_markdown(report, command.all)
+                                   : diff_text(report, console.style(command.output), command.all),
+                  command.output);
+  }
+  return report.diff.passes(command.gate) ? kSuccess : kGateFailed;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,376 @@
+#include "apps/options.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "apps/commands.hpp"
+#include "lib/model/error.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr const char* kInferExamples = R"(Examples:
+  onnxscope infer model.onnx                            formulas, and the sizes that the model accepts
+  onnxscope infer model.onnx --shape image:1x3x224x224  numbers
+  onnxscope infer model.onnx --why logits               where each dim of a tensor comes from
+  onnxscope infer model.onnx -o annotated.onnx          a copy in which Netron shows every shape)";
+
+constexpr const char* kProfileExamples = R"(Examples:
+  onnxscope profile model.onnx --shape image:1x3x224x224 --csv -o costs.csv
+  onnxscope profile model.onnx --dim batch=1 --by module --depth 2
+  onnxscope profile model.onnx --dim batch=1 --sweep sequence=128,512,2048
+  onnxscope profile model.onnx --shape 1x3x640x640 --peak-tflops 5.3 --bandwidth 102 --sort time --top 10
+  onnxscope profile model.onnx --shape 1x3x224x224 --max-macs 5G --max-params 30M --max-memory 512MiB)";
+
+constexpr const char* kCheckExamples = R"(Examples:
+  onnxscope check model.onnx --target dla --shape image:1x3x224x224
+  onnxscope check model.onnx --target dla --device xavier --runtime-version 8.2 --dim batch=1
+  onnxscope check model.onnx --target dla,hlsl@5.4,dml
+  onnxscope check models/*.onnx --target dml --allow-fallback --min-on-target 95% --format github
+  onnxscope check model.onnx --target my-runtime.json --baseline known.json)";
+
+constexpr const char* kOpsExamples = R"(Examples:
+  onnxscope ops model.onnx
+  onnxscope ops models/*.onnx --format ort-config -o required_operators.config)";
+
+constexpr const char* kFixExamples = R"(Examples:
+  onnxscope fix model.onnx -o clean.onnx
+  onnxscope fix model.onnx --dim batch=1 --dim sequence=tokens -o pinned.onnx
+  onnxscope fix model.onnx --target dla --shape image:1x3x224x224 -o dla.onnx
+  onnxscope fix detector.onnx --outputs p3,p4,p5 -o backbone.onnx)";
+
+constexpr const char* kGraphExamples = R"(Examples:
+  onnxscope graph model.onnx -o model.svg
+  onnxscope graph model.onnx --target dla --shape 1x3x640x640 -o dla.png
+  onnxscope graph model.onnx --around /head/Reshape -o head.pdf)";
+
+constexpr const char* kReportExamples = R"(Examples:
+  onnxscope report model.onnx --target dla,dml -o report.html)";
+
+constexpr const char* kDiffExamples = R"(Examples:
+  onnxscope diff old.onnx new.onnx
+  onnxscope diff old.onnx new.onnx --target dla --dim batch=1 --max-increase 5% --markdown)";
+
+constexpr const char* kOneTarget = "A name from `onnxscope targets`, or a target file";
+constexpr const char* kTargetList = "Names from `onnxscope targets`, all, or a target file";
+
+void add_model(CLI::App& command, std::string& model) {
+  command.add_option("model", model, "An ONNX file, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
+}
+
+void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
+  const auto add = [&](const std::string& names, std::vector<std::string>& texts, const char* form, const char* help) {
+    // Each occurrence is taken whole: CLI11 would otherwise split "[1,3]" and swallow the model's name.
+    const auto keep = [&texts](const std::string& given) { texts.push_back(given); };
+    app.add_option_function<std::string>(names, keep, help)->trigger_on_parse()->option_text(form)->group("Sizes");
+  };
+  add("--shape,--shapes", shapes.shapes, "NAME:1x3xHxW",
+      "The shape of an input, or of a tensor that cannot be inferred");
+  add("--dim", shapes.dims, "NAME=SIZE", "The size of a named dim");
+  add("--value", shapes.values, "NAME=VALUES", "The contents of a small input that shapes depend on");
+  add("--min-shape", shapes.min_shapes, "NAME:SHAPE", "The smallest shape of an input");
+  add("--max-shape", shapes.max_shapes, "NAME:SHAPE", "The largest shape of an input");
+  add("--assume", shapes.assumptions, "CONDITION", "A fact about the dims, such as \"total == past + sequence\"");
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* summary, const char* examples,
+                      CommonOptions& common) {
+  CLI::App& command = *app.add_subcommand(name, summary)->footer(examples)->fallthrough();
+  command.add_flag("--json", common.json, "Write JSON");
+  add_shape_options(command, common.shapes);
+  return command;
+}
+
+CLI::App& add_infer(CLI::App& app, InferCommand& options) {
+  CLI::App& command =
+      add_command(app, "infer", "Every tensor's shape as a formula of the inputs", kInferExamples, options);
+  add_model(command, options.model);
+  command.add_flag("--all", options.all, "Also list constants, shape arithmetic and the tensors of bodies");
+  command.add_option("--why", options.why, "Trace each dim of a tensor back to its origin")->option_text("TENSOR");
+  command.add_option("-o,--output", options.output, "Write the model with every shape annotated")->option_text("FILE");
+  command.add_flag("--strict", options.strict, "Exit with 1 if a shape is not resolved");
+  return command;
+}
+
+template <typename Choice>
+void add_choice(CLI::App& app, const char* name, const char* help,
+                const std::vector<std::pair<std::string, Choice>>& choices, auto& target, const char* group = "Rows") {
+  std::vector<std::string> names;
+  std::string form;
+  for (const auto& choice : choices) form += (form.empty() ? "" : "|") + names.emplace_back(choice.first);
+  const auto choose = [=, &target](const std::string& given) {
+    const auto found = std::ranges::find(names, given);
+    if (found == names.end()) throw InputError(fmt::format("{} {}: {}", name, given, suggest(given, names)));
+    target = choices[found - names.begin()].second;
+  };
+  app.add_option_function<std::string>(name, choose, help)->option_text(form)->group(group);
+}
+
+void add_row_options(CLI::App& command, ProfileCommand& options) {
+  RollupOptions& rollup = options.rollup;
+  add_choice<GroupBy>(
+      command, "--by", "What a row stands for",
+      {{"node", GroupBy::Node}, {"op", GroupBy::Op}, {"module", GroupBy::Module}, {"kernel", GroupBy::Kernel}},
+      rollup.by);
+  add_choice<SortBy>(command, "--sort", "The order of the rows, largest first",
+                     {{"order", SortBy::Order},
+                      {"macs", SortBy::Macs},
+                      {"ops", SortBy::OtherOps},
+                      {"params", SortBy::Params},
+                      {"bytes", SortBy::Bytes},
+                      {"time", SortBy::Time},
+                      {"name", SortBy::Name}},
+                     rollup.sort);
+  const CLI::Validator count = CLI::Range(1, INT32_MAX);
+  command.add_option("--depth", rollup.depth, "The levels of modules to tell apart (1)")
+      ->check(count)
+      ->option_text("N")
+      ->group("Rows");
+  command.add_option("--top", rollup.top, "Keep the first N rows, and add up the others")
+      ->check(count)
+      ->option_text("N")
+      ->group("Rows");
+  command.add_option("--exclude-ops", options.excluded_ops, "Leave operators out of the rows and totals")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("OP,OP")
+      ->group("Rows");
+  command.add_flag("--all", options.all, "List every row, constants and shape arithmetic too")->group("Rows");
+}
+
+CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
+  CLI::App& command =
+      add_command(app, "profile", "Parameters, MACs and memory, node by node", kProfileExamples, options);
+  add_model(command, options.model);
+  auto* csv = command.add_flag("--csv", options.csv, "Write CSV")->excludes("--json")->option_text(" ");
+  command.add_flag("--no-total", options.no_total, "Leave the last row, the total, out of CSV")
+      ->needs(csv)
+      ->option_text(" ");
+  command.add_flag("--markdown", options.markdown, "Write Markdown")->excludes("--json", "--csv")->option_text(" ");
+  command.get_option("--json")->option_text(" ");
+  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
+  add_row_options(command, options);
+
+  const auto add = [&](const char* group, const char* name, auto& target, const char* form, const char* help) {
+    return command.add_option(name, target, help)->allow_extra_args(false)->option_text(form)->group(group);
+  };
+  const CLI::Validator rate = CLI::Range(1e-9, 1e12);
+  add("Analyses", "--sweep", options.sweeps, "NAME=SIZES", "Totals at several sizes of a dim");
+  add("Analyses", "--peak-tflops", options.peak_tflops, "TFLOPS",
+      "A device's arithmetic peak, for a lower bound on time")
+      ->check(rate);
+  add("Analyses", "--bandwidth", options.bandwidth, "GB/S", "Its memory bandwidth")->check(rate);
+  command.add_flag("--sparsity", options.sparsity, "Read the weights and count their zeros")->group("Analyses");
+  add("Gates", "--max-macs", options.max_macs, "5G", "Exit with 1 unless the MACs are within this");
+  add("Gates", "--max-params", options.max_params, "30M", "Likewise the parameters");
+  add("Gates", "--max-memory", options.max_memory, "512MiB", "Likewise the peak of the activations");
+  command.add_flag("--strict", options.strict, "Exit with 1 if some MACs cannot be counted")->group("Gates");
+  command.final_callback([&] {
+    if (options.rollup.sort == SortBy::Time && !options.peak_tflops && !options.bandwidth) {
+      throw InputError("--sort time needs --peak-tflops or --bandwidth");
+    }
+    if (command.count("--depth") > 0 && options.rollup.by != GroupBy::Module)
+      throw InputError("--depth needs --by module");
+  });
+  return command;
+}
+
+CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, const char* form, const char* help) {
+  const auto add = [&](const char* name, auto& target, const char* text, const char* description) {
+    return command.add_option(name, target, description)->allow_extra_args(false)->option_text(text)->group("Target");
+  };
+  CLI::Option* target = add("--target", options.target, form, help);
+  TargetOptions& choices = options.target_options;
+  add("--device", choices.device, "orin|xavier|windows|mac|cpu|gpu|npu",
+      "`onnxscope targets` lists those of each target")
+      ->needs(target);
+  add("--runtime-version", choices.runtime_version, "X.Y", "Of TensorRT, Unreal Engine or ONNX Runtime")->needs(target);
+  add("--precision", choices.precision, "fp16|int8", "The precision of a DLA build (fp16)")->needs(target);
+  add("--storage", choices.storage, "buffer|texture", "Where a shader backend keeps its tensors (buffer)")
+      ->needs(target);
+  add("--plugin", choices.plugins, "OP", "An operator that you load a plugin for")->delimiter(',')->needs(target);
+  return target;
+}
+
+void add_gate_options(CLI::App& command, Gate& gate, CLI::Option* target) {
+  const auto set_share = [&gate](const std::string& given) {
+    gate.min_on_target = parse_share("--min-on-target", given);
+    if (gate.min_on_target > 1) throw InputError(fmt::format("--min-on-target {}: that is above 100%", given));
+  };
+  for (CLI::Option* option :
+       {command.add_flag("--allow-fallback", gate.allow_fallback, "Pass if nodes only fall back to another device")
+            ->option_text(" "),
+        command.add_flag("--strict", gate.strict, "Fail if the verdict is uncertain")->option_text(" "),
+        command
+            .add_option_function<std::string>("--min-on-target", set_share, "Fail if less of the MACs is on the target")
+            ->option_text("95%"),
+        command.add_option("--max-partitions", gate.max_partitions, "Fail if the target's part is in more pieces")
+            ->check(CLI::Range(0, INT32_MAX))
+            ->option_text("N")}) {
+    option->needs(target)->group("Gate");
+  }
+}
+
+void add_models(CLI::App& command, std::vector<std::string>& models, CommonOptions& options) {
+  command.add_option("models", models, "ONNX files, binary or text; - for standard input")
+      ->required()
+      ->option_text(" ");
+  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
+}
+
+CLI::App& add_check(CLI::App& app, CheckCommand& options) {
+  CLI::App& command =
+      add_command(app, "check", "The nodes that a runtime will reject or fall back on", kCheckExamples, options);
+  add_models(command, options.models, options);
+  command.add_flag("--all", options.all, "List every node of each finding, and every note");
+  using enum CheckFormat;
+  add_choice<CheckFormat>(
+      command, "--format", "The form of the report",
+      {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
+      options.format, "Output");
+  command.get_option("--format")->excludes("--json");
+  add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList)->required());
+  auto* baseline =
+      command.add_option("--baseline", options.baseline, "Fail only on findings that this file does not list")
+          ->option_text("FILE")
+          ->group("Gate");
+  command.add_flag("--update-baseline", options.update_baseline, "Write today's findings to it")
+      ->needs(baseline)
+      ->option_text(" ")
+      ->group("Gate");
+  return command;
+}
+
+CLI::App& add_targets(CLI::App& app, TargetsCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("targets", "The runtimes that check knows, with their options")->fallthrough();
+  command.add_flag("--json", options.json, "Write JSON");
+  return command;
+}
+
+CLI::App& add_explain(CLI::App& app, ExplainCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("explain", "What a rule of check means, and what to do about it")->fallthrough();
+  command.add_option("rule", options.rule, "Such as dla/reduce; a target's name or nothing lists rules")
+      ->option_text(" ");
+  command.add_flag("--json", options.json, "Write JSON");
+  return command;
+}
+
+CLI::App& add_ops(CLI::App& app, OpsCommand& options) {
+  CLI::App& command = add_command(app, "ops", "The operators, opsets and types that models use", kOpsExamples, options);
+  add_models(command, options.models, options);
+  add_choice<bool>(command, "--format", "ort-config is for a reduced build of ONNX Runtime",
+                   {{"text", false}, {"ort-config", true}}, options.ort_config, "Output");
+  command.get_option("--format")->excludes("--json");
+  return command;
+}
+
+CLI::App& add_fix(CLI::App& app, FixCommand& options) {
+  CLI::App& command = add_command(app, "fix", "Rewrite a model so that it runs on a target, with the same results",
+                                  kFixExamples, options);
+  add_model(command, options.model);
+  command.add_option("-o,--output", options.output, "The new model")->required()->option_text("FILE");
+  command.add_option("--inputs", options.inputs, "Cut the model, and make these tensors its inputs")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("A,B");
+  command.add_option("--outputs", options.outputs, "Cut the model, and make these its only outputs")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("A,B");
+  command.add_flag("--all", options.all, "Name every node that is changed");
+  add_gate_options(command, options.gate, add_target_options(command, options, "NAME", kOneTarget));
+  return command;
+}
+
+CLI::App& add_drawing_command(CLI::App& app, const char* name, const char* summary, const char* examples,
+                              GraphCommand& options) {
+  CLI::App& command = *app.add_subcommand(name, summary)->footer(examples)->fallthrough();
+  add_shape_options(command, options.shapes);
+  add_model(command, options.model);
+  const CLI::Validator count = CLI::Range(1, INT32_MAX);
+  PictureOptions& picture = options.picture;
+  command.add_option("--depth", picture.depth, "Draw one box for each module at this level")
+      ->check(count)
+      ->option_text("N")
+      ->group("Graph");
+  auto* around = command.add_option("--around", picture.around, "Draw only the neighbourhood of a node")
+                     ->option_text("NODE")
+                     ->group("Graph");
+  command.add_option("--radius", picture.radius, "How many steps that reaches (3)")
+      ->check(count)
+      ->needs(around)
+      ->option_text("N")
+      ->group("Graph");
+  command.add_flag("--all", picture.all, "Draw every node, constants and shape arithmetic too")->group("Graph");
+  return command;
+}
+
+CLI::App& add_graph(CLI::App& app, GraphCommand& options) {
+  CLI::App& command =
+      add_drawing_command(app, "graph", "Draw the model, shaded by cost or by placement", kGraphExamples, options);
+  command.add_option("-o,--output", options.output, "A .svg, .png, .pdf or .dot file; without it, DOT is printed")
+      ->option_text("FILE");
+  add_target_options(command, options, "NAME", kOneTarget);
+  return command;
+}
+
+CLI::App& add_report(CLI::App& app, ReportCommand& options) {
+  CLI::App& command = add_drawing_command(app, "report", "One HTML page with verdicts, costs, the graph and every node",
+                                          kReportExamples, options);
+  command.add_option("-o,--output", options.output, "The page")->required()->option_text("FILE");
+  add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList));
+  return command;
+}
+
+CLI::App& add_diff(CLI::App& app, DiffCommand& options) {
+  CLI::App& command = add_command(app, "diff", "What changed between two versions of a model", kDiffExamples, options);
+  command.add_option("old", options.old_model, "The model as it was")->required()->option_text(" ");
+  command.add_option("new", options.new_model, "The model as it is")->required()->option_text(" ");
+  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
+  command.add_flag("--markdown", options.markdown, "Write Markdown, for a pull request")
+      ->excludes("--json")
+      ->option_text(" ");
+  command.add_flag("--all", options.all, "List every node that changed");
+  const auto set_limit = [&options](const std::string& given) {
+    options.max_increase = parse_share("--max-increase", given);
+  };
+  command
+      .add_option_function<std::string>("--max-increase", set_limit,
+                                        "Fail if MACs, parameters or peak memory grow by more")
+      ->option_text("5%")
+      ->group("Gate");
+  add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList));
+  return command;
+}
+
+/// If the command is the one that was typed, `chosen` runs it.
+template <typename Command>
+void offer(CLI::App& app, CLI::App& (*add)(CLI::App&, Command&), Console& console, Action& chosen) {
+  const auto command = std::make_shared<Command>();
+  add(app, *command).preparse_callback([command, &console, &chosen](size_t /*arguments*/) {
+    chosen = [command, &console] { return run(*command, console); };
+  });
+}
+
+}  // namespace
+
+void add_commands(CLI::App& app, Console& console, Action& chosen) {
+  offer(app, add_infer, console, chosen);
+  offer(app, add_profile, console, chosen);
+  offer(app, add_check, console, chosen);
+  offer(app, add_fix, console, chosen);
+  offer(app, add_graph, console, chosen);
+  offer(app, add_report, console, chosen);
+  offer(app, add_diff, console, chosen);
+  offer(app, add_ops, console, chosen);
+  offer(app, add_targets, console, chosen);
+  offer(app, add_explain, console, chosen);
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,114 @@
+"use strict";
+// Formulas are Python over integers. They are parsed, never run as code, and computed exactly with BigInt.
+
+const floorDivide = (a, b) => a / b - (a % b !== 0n && a < 0n !== b < 0n ? 1n : 0n);
+const truth = (holds) => (holds ? 1n : 0n);
+
+// From the loosest binding to the tightest.
+const OPERATORS = [
+  { or: (a, b) => a || b },
+  { and: (a, b) => a && b },
+  {
+    "==": (a, b) => truth(a === b),
+    "!=": (a, b) => truth(a !== b),
+    "<": (a, b) => truth(a < b),
+    "<=": (a, b) => truth(a <= b),
+    ">": (a, b) => truth(a > b),
+    ">=": (a, b) => truth(a >= b),
+  },
+  { "+": (a, b) => a + b, "-": (a, b) => a - b },
+  { "*": (a, b) => a * b, "//": floorDivide, "%": (a, b) => a - b * floorDivide(a, b) },
+];
+const FUNCTIONS = {
+  min: (a, b) => (a < b ? a : b),
+  max: (a, b) => (a > b ? a : b),
+  broadcast: (a, b) => (a === 1n ? b : a),
+};
+
+/** @returns {(lookUp: (name: string) => bigint) => bigint} */
+function parseFormula(/** @type {string} */ text) {
+  const tokens = text.match(/\/\/|[=!<>]=|[^\s()+*/%,<>=!-]+|\S/gu);
+  let next = 0;
+
+  function operand() {
+    const token = tokens[next++];
+    if (token === "-") {
+      const negated = operand();
+      return (lookUp) => -negated(lookUp);
+    }
+    if (token !== "(" && tokens[next] !== "(") {
+      return /^\d+$/.test(token) ? () => BigInt(token) : (lookUp) => lookUp(token);
+    }
+    if (token !== "(") next++;
+    const parts = [expression(0)];
+    while (tokens[next++] === ",") parts.push(expression(0));
+    return (lookUp) => parts.map((part) => part(lookUp)).reduce(FUNCTIONS[token] ?? ((only) => only));
+  }
+
+  function expression(level) {
+    if (level === OPERATORS.length) return operand();
+    const first = expression(level + 1);
+    const rest = [];
+    while (Object.hasOwn(OPERATORS[level], tokens[next])) rest.push([OPERATORS[level][tokens[next++]], expression(level + 1)]);
+    return rest.length === 0 ? first : (lookUp) => rest.reduce((left, [apply, right]) => apply(left, right(lookUp)), first(lookUp));
+  }
+
+  return expression(0);
+}
+
+/** The page's formulas at one choice of sizes. */
+class Sizes {
+  static parsed = [];
+
+  constructor(/** @type {Map<string, bigint>} */ chosen) {
+    this.chosen = chosen;
+    this.symbols = new Map(DATA.symbols.map((symbol) => [symbol.name, symbol]));
+    this.known = [new Map(), new Map()];
+  }
+
+  /**
+   * Null if it is not known. With `atMost`, a size that depends on data is taken at its upper bound.
+   * @returns {bigint | null}
+   */
+  value(/** @type {number | null} */ formula, atMost = false) {
+    if (formula === null) return null;
+    const known = this.known[Number(atMost)];
+    if (!known.has(formula)) known.set(formula, this.compute(formula, atMost));
+    return known.get(formula);
+  }
+
+  compute(formula, atMost) {
+    const lookUp = (name) => {
+      const symbol = this.symbols.get(name);
+      const value = this.chosen.get(name) ?? this.value((atMost ? symbol?.most : symbol?.definition) ?? null, atMost);
+      if (value === null) throw new RangeError(`${name} is not known`);
+      return value;
+    };
+    Sizes.parsed[formula] ??= parseFormula(DATA.formulas[formula]);
+    try {
+      return Sizes.parsed[formula](lookUp);
+    } catch (error) {
+      if (error instanceof RangeError) return null; // also a division by zero
+      throw error;
+    }
+  }
+
+  broken() {
+    return DATA.constraints.filter((constraint) => this.value(constraint.holds) === 0n);
+  }
+
+  /** Sizes to start from: usual ones, changed one at a time while that mends a constraint. */
+  static example() {
+    const firstDims = new Set(DATA.inputs.map((input) => DATA.formulas[input.shape[0]]));
+    const inputs = DATA.symbols.filter((symbol) => symbol.isInput).map((symbol) => symbol.name);
+    let best = new Sizes(new Map(inputs.map((name) => [name, firstDims.has(name) ? 1n : 256n])));
+    for (const name of [...inputs, ...inputs]) {
+      for (const size of [224n, 512n, 128n, 64n, 32n, 1n, 2n, 3n, 257n, 384n, 640n, 1024n, 16000n]) {
+        if (best.broken().length === 0) return best;
+        const trial = new Sizes(new Map(best.chosen).set(name, size));
+        if (trial.broken().length < best.broken().length) best = trial;
+      }
+    }
+    return best;
+  }
+}

@@ -1,0 +1,45 @@
+// The data, and what all parts of the page use. Text from the model only ever becomes a text node.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const STATUSES = ["folded", "host", "supported", "uncertain", "fallback", "rejected"];
+
+const NODES = (() => {
+  // A module's name stands where it first occurs, and its number after that.
+  const names = [];
+  const named = (entry) => (typeof entry === "string" ? names[names.push(entry) - 1] : names[entry]);
+  return DATA.nodes.map(([name, op, shape, macs, params, position, modules], row) => {
+    const statuses = DATA.targets.map((target) => STATUSES[target.statuses[row]]);
+    const searchable = [name, op, ...statuses].join(" ").toLowerCase();
+    return { row, name, op, shape, macs, params, position, modules: modules.map(named), statuses, searchable };
+  });
+})();
+
+const byId = (/** @type {string} */ id) => document.getElementById(id);
+
+/** @returns {HTMLElement} */
+function element(/** @type {string} */ tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  for (const child of children) made.append(child);
+  return made;
+}
+
+function tableRow(/** @type {(string | HTMLElement)[]} */ ...cells) {
+  return element("tr", {}, ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : element("td", {}, cell))));
+}
+
+const inFull = (/** @type {bigint | number | null} */ number) => number?.toLocaleString("en-US") ?? "?";
+
+function inUnits(/** @type {bigint} */ number, step = 1000, units = ["", " k", " M", " G", " T", " P"]) {
+  let value = Number(number);
+  let unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= step;
+  return (unit === 0 ? value : value.toPrecision(3)) + units[unit];
+}
+
+const asBytes = (/** @type {bigint} */ number) => inUnits(number, 1024, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"]);
+
+/** Without `sizes`, as formulas. */
+function shapeText(/** @type {number[] | string} */ shape, /** @type {Sizes=} */ sizes) {
+  if (typeof shape === "string") return shape;
+  return `[${shape.map((dim) => sizes?.value(dim) ?? DATA.formulas[dim]).join(", ")}]`;
+}

@@ -1,0 +1,25 @@
+// Which nodes a picture shows, and which of them share a box.
+#pragma once
+
+#include "lib/report/picture.hpp"
+
+namespace onnxscope {
+
+/// A node of the main graph, with all that is inside it.
+struct Item {
+  const Step* step = nullptr;
+  double macs = 0;
+  Status status = Status::Supported;
+  std::optional<size_t> partition;
+};
+
+struct Group {
+  std::string module;  // empty for a node alone
+  std::vector<size_t> items;
+};
+
+/// In execution order. Adds to `remarks` what it left out or merged.
+std::vector<Group> choose_groups(const std::vector<Item>& items, const Analysis& analysis,
+                                 const PictureOptions& options, std::vector<std::string>& remarks);
+
+}  // namespace onnxscope
