@@ -161,6 +161,9 @@ std::vector<Value> Engine::blank_outputs(const Step& step) const {
   if (rules_.find(*step.node) == nullptr) return outputs;
 
   const Schema* schema = find_schema(step.node->domain, step.node->op, step.opset);
+  if (schema != nullptr && step.inputs.size() < schema->fewest_inputs) {
+    throw InputError(fmt::format("node {} ({}) lacks input {}", path(step), step.node->op, step.inputs.size()));
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     OutputTypeRule rule{.same_as_input = 0};
     if (schema != nullptr) rule = schema->outputs[std::min(i, schema->outputs.size() - 1)];

@@ -65,7 +65,7 @@ int main(int argc, char** argv) try {
     rows += fmt::format(R"(    {{"{}", "{}", {}, )", schema.domain(), schema.Name(), schema.SinceVersion());
     rows += fmt::format("std::span(kInputTypes).subspan({}, {}), ", first_input, schema.inputs().size());
     rows += fmt::format("std::span(kOutputTypes).subspan({}, {}), ", first_output, schema.outputs().size());
-    rows += fmt::format("{}, {}}},\n", schema.Deprecated(), body_since(schema));
+    rows += fmt::format("{}, {}, {}}},\n", schema.Deprecated(), body_since(schema), schema.min_input());
     first_input += schema.inputs().size();
     first_output += schema.outputs().size();
   }

@@ -150,7 +150,6 @@ std::vector<std::string_view> quoted_entries(std::string_view list) {
 }  // namespace
 
 std::string module_of(const Step& step, size_t depth) {
-  constexpr std::string_view kTopLevel = "(top level)";
   // The first scope is the model and the last is the node.
   if (const auto scopes = quoted_entries(step.node->name_scopes); scopes.size() >= 2) {
     const std::string_view scope = scopes[std::min(depth, scopes.size() - 2)];

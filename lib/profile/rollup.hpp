@@ -40,6 +40,8 @@ struct Row {
 
 std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const RollupOptions& options);
 
+inline constexpr std::string_view kTopLevel = "(top level)";
+
 /// The module at that depth around a node, from the exporter's scopes or else from the slashes in its name.
 std::string module_of(const Step& step, size_t depth);
 

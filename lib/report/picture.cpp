@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
+#include "lib/profile/rollup.hpp"
 #include "lib/report/check_parts.hpp"
 #include "lib/report/picture_groups.hpp"
 
@@ -18,6 +18,7 @@ constexpr size_t kLongestName = 44;
 constexpr size_t kLongestShape = 56;
 // A mask or a cache that goes to every layer would hide the layers behind its arrows.
 constexpr size_t kMostArrowsOfATensor = 4;
+constexpr size_t kMostOpsListed = 4;
 constexpr size_t kNoBox = SIZE_MAX;
 
 std::string short_name(std::string_view name) {
@@ -26,15 +27,6 @@ std::string short_name(std::string_view name) {
 
 std::string shape_label(const Value& value) {
   return shortened(value.shape ? to_compact_string(*value.shape) : describe(value), kLongestShape);
-}
-
-/// "past.*.key" for "past.12.key".
-std::string family_of(std::string_view name) {
-  std::string family;
-  for (const unsigned char c : name) {
-    if (std::isdigit(c) == 0 || !family.ends_with('*')) family += std::isdigit(c) != 0 ? '*' : static_cast<char>(c);
-  }
-  return family;
 }
 
 std::vector<Item> items_of(const Profile& profile, const Placement* placement) {
@@ -75,27 +67,36 @@ class Painter {
   }
 
  private:
-  std::string commonest_ops(const Group& group) const {
+  /// "9 MatMul and 60 more", or all of a few: "Sigmoid, Mul".
+  std::string contents_of(const Group& group) const {
+    if (group.repeats > 1)
+      return fmt::format("{} more like it, of {} each", group.repeats,
+                         counted(group.items.size() / group.repeats, "node"));
+    std::vector<std::string_view> ops;
     std::map<std::string_view, std::pair<double, size_t>> by_op;
     for (const size_t i : group.items) {
-      auto& [macs, nodes] = by_op[items_[i].step->node->op];
+      auto& [macs, nodes] = by_op[ops.emplace_back(items_[i].step->node->op)];
       macs += items_[i].macs;
       ++nodes;
     }
+    if (ops.size() <= kMostOpsListed) return fmt::format("{}", fmt::join(ops, ", "));
     const auto top = std::ranges::max_element(by_op, {}, [](const auto& entry) { return entry.second; });
     const size_t others = group.items.size() - top->second.second;
     return fmt::format("{} {}{}", top->second.second, top->first,
                        others > 0 ? fmt::format(" and {} more", with_separators(others)) : "");
   }
 
-  void add_box(const Group& group) {
+  Box labelled_box(const Group& group) const {
     const Node& first = *items_[group.items.front()].step->node;
-    Box box{.title = short_name(first.op), .detail = short_name(first.name), .steps = group.items};
-    if (group.items.size() > 1)
-      box = {.kind = Box::Kind::Group,
-             .title = shortened(printable(group.module), kLongestShape),
-             .detail = short_name(commonest_ops(group)),
-             .steps = group.items};
+    if (group.items.size() == 1) return {.title = short_name(first.op), .detail = short_name(first.name)};
+    const std::string contents = short_name(contents_of(group));
+    if (group.module == kTopLevel) return {.title = contents, .detail = "from " + short_name(first.name)};
+    return {.kind = Box::Kind::Group, .title = shortened(printable(group.module), kLongestShape), .detail = contents};
+  }
+
+  void add_box(const Group& group) {
+    Box box = labelled_box(group);
+    box.steps = group.items;
     std::set<std::optional<size_t>> partitions;
     for (const size_t i : group.items) {
       const Item& item = items_[i];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "lib/model/error.hpp"
@@ -12,7 +13,9 @@
 namespace onnxscope {
 namespace {
 
-constexpr size_t kMostBoxes = 48;
+constexpr size_t kMostBoxes = 36;
+constexpr size_t kFewestRepeats = 4;
+constexpr size_t kMostPartsOfARepeat = 10;
 constexpr size_t kDeepestModule = 8;
 
 using Positions = std::vector<size_t>;
@@ -81,6 +84,37 @@ std::vector<Group> by_module(const std::vector<Item>& items, const Positions& vi
   return groups;
 }
 
+/// Of a stack of like layers, the first is opened up, and the others share a box.
+std::vector<Group> with_repeats_folded(const std::vector<Item>& items, const std::vector<Group>& groups, size_t depth) {
+  const auto is_same_item = [&](size_t a, size_t b) {
+    return items[a].step->node->op == items[b].step->node->op && items[a].macs == items[b].macs &&
+           items[a].status == items[b].status;
+  };
+  std::vector<Group> folded;
+  for (auto first = groups.begin(); first != groups.end();) {
+    const auto last = std::find_if_not(first + 1, groups.end(), [&](const Group& other) {
+      return family_of(other.module) == family_of(first->module) &&
+             std::ranges::equal(other.items, first->items, is_same_item);
+    });
+    const auto repeats = static_cast<size_t>(last - first);
+    if (repeats < kFewestRepeats) {
+      folded.push_back(*first++);
+      continue;
+    }
+    std::vector<Group> parts = by_module(items, first->items, depth + 1, false);
+    if (parts.size() > kMostPartsOfARepeat) parts = {*first};
+    folded.insert(folded.end(), parts.begin(), parts.end());
+    const std::string& last_name = (last - 1)->module;
+    Group& rest = folded.emplace_back(
+        Group{.module = fmt::format("{} to {}", (first + 1)->module, last_name.substr(last_name.rfind('/') + 1)),
+              .repeats = repeats - 1});
+    for (const Group& group : std::span(first + 1, last))
+      rest.items.insert(rest.items.end(), group.items.begin(), group.items.end());
+    first = last;
+  }
+  return folded;
+}
+
 std::vector<Group> one_each(const Positions& visible) {
   std::vector<Group> groups;
   for (const size_t i : visible) groups.push_back({.items = {i}});
@@ -106,7 +140,7 @@ std::vector<Group> collapsed(const std::vector<Item>& items, const Positions& vi
   std::vector<Group> best;
   size_t best_depth = 0;
   for (size_t depth = 1; depth <= kDeepestModule; ++depth) {
-    std::vector<Group> groups = by_module(items, visible, depth, false);
+    std::vector<Group> groups = with_repeats_folded(items, by_module(items, visible, depth, false), depth);
     if (groups.size() > kMostBoxes) break;
     if (groups.size() <= best.size()) continue;
     best = std::move(groups);
@@ -121,19 +155,29 @@ std::vector<Group> collapsed(const std::vector<Item>& items, const Positions& vi
   }
   remarks.push_back(
       fmt::format("{} are collapsed into modules at depth {}; {}", counted(visible.size(), "node"), best_depth, kHint));
-  std::vector<Group> split = by_module(items, visible, best_depth, true);
+  std::vector<Group> split = with_repeats_folded(items, by_module(items, visible, best_depth, true), best_depth);
   return split.size() <= kMostBoxes ? split : best;
 }
 
 }  // namespace
 
+std::string family_of(std::string_view name) {
+  std::string family;
+  for (const unsigned char c : name) {
+    if (std::isdigit(c) == 0 || !family.ends_with('*')) family += std::isdigit(c) != 0 ? '*' : static_cast<char>(c);
+  }
+  return family;
+}
+
 std::vector<Group> choose_groups(const std::vector<Item>& items, const Analysis& analysis,
                                  const PictureOptions& options, std::vector<std::string>& remarks) {
+  double total_macs = 0;
+  for (const Item& item : items) total_macs += item.macs;
   Positions visible;
   for (size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
-    if (options.all || !item.step->is_plumbing() || item.macs > 0 || item.status >= Status::Fallback)
-      visible.push_back(i);
+    const bool matters = item.macs > total_macs / 100 || item.status >= Status::Fallback;
+    if (options.all || !item.step->is_plumbing() || matters) visible.push_back(i);
   }
   if (visible.size() < items.size()) {
     remarks.push_back(

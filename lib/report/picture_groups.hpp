@@ -16,7 +16,12 @@ struct Item {
 struct Group {
   std::string module;  // empty for a node alone
   std::vector<size_t> items;
+  /// How many like modules it stands for.
+  size_t repeats = 1;
 };
+
+/// "past.*.key" for "past.12.key".
+std::string family_of(std::string_view name);
 
 /// In execution order. Adds to `remarks` what it left out or merged.
 std::vector<Group> choose_groups(const std::vector<Item>& items, const Analysis& analysis,

@@ -70,6 +70,10 @@ TEST_CASE("functions that recurse or explode are refused") {
                     Contains("expand to more than"));
 }
 
+TEST_CASE("a node with too few inputs is named") {
+  CHECK_THROWS_WITH(Analyzed(model_text("float[2] x", "y = Pow($2)")), doctest::Contains("node y (Pow) lacks input 1"));
+}
+
 TEST_CASE("a missing or mistyped attribute is named") {
   CHECK_THROWS_WITH(Analyzed(model_text("float[1] x", "y = Concat(x, x)")), Contains("lacks the attribute 'axis'"));
   CHECK_THROWS_WITH(Analyzed(model_text("float[1] x", "y = Concat<axis=0.5>(x, x)")), Contains("must be an integer"));

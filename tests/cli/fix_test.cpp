@@ -1,0 +1,96 @@
+// fix as a user runs it. scripts/verify_fix.py compares the results of each rewrite in ONNX Runtime.
+#include <doctest/doctest.h>
+
+#include "tests/cli/cli.hpp"
+
+namespace onnxscope::cli {
+namespace {
+
+struct FixRun {
+  FixRun(const std::string& model, std::vector<std::string> options) {
+    options.insert(options.begin(), {"fix", model, "--json", "-o", output});
+    outcome = onnxscope(options);
+  }
+
+  json inferred() const { return onnxscope({"infer", output, "--json"}).parsed(); }
+  std::string operators() const { return onnxscope({"ops", output, "--format=ort-config"}).out; }
+
+  Scratch scratch;
+  std::string output = scratch.path("fixed.onnx");
+  Outcome outcome;
+};
+
+}  // namespace
+
+TEST_CASE("shape arithmetic becomes constants while the dims stay dynamic") {
+  const FixRun run("samples/dynamic-reshape.onnxtxt", {});
+  CHECK(run.outcome.exit_code == 0);
+  CHECK(run.operators().ends_with(";Reshape\n"));
+  CHECK(run.inferred()["tensors"]["patches"]["shape"] == json::parse(R"(["batch", "tokens//4", 256])"));
+}
+
+TEST_CASE("dims are pinned and renamed") {
+  const FixRun run("samples/dynamic-reshape.onnxtxt", {"--dim=batch=2", "--dim=tokens=length"});
+  CHECK(run.inferred()["tensors"]["x"]["shape"] == json::parse(R"([2, "length", 64])"));
+  CHECK(onnxscope({"infer", run.output}).err.empty());
+  CHECK(FixRun("samples/dynamic-reshape.onnxtxt", {"--dim=tokens=7"}).outcome.exit_code == 1);
+}
+
+TEST_CASE("a model is cut at tensors") {
+  const FixRun run(kResnet, {kImage, "--inputs=/maxpool/MaxPool_output_0", "--outputs=/layer1/layer1.0/Add_output_0"});
+  const json inferred = run.inferred();
+  CHECK(inferred["inputs"] == json::array({"/maxpool/MaxPool_output_0"}));
+  CHECK(inferred["tensors"][inferred["outputs"][0].get<std::string>()]["shape"] == json::array({1, 256, 56, 56}));
+  CHECK(run.outcome.parsed()["after"]["nodes"] == 7);
+  CHECK(FixRun(kResnet, {"--outputs=/Flaten_output_0"}).outcome.complains("did you mean '/Flatten_output_0'?"));
+}
+
+TEST_CASE("a fallback is mended, and check says beforehand that it may be") {
+  CHECK(onnxscope({"check", kResnet, kImage, "--target=dla", "--json"}).parsed()["findings"][0]["fixable"] == true);
+  const FixRun run(kResnet, {kImage, "--target=dla"});
+  const json report = run.outcome.parsed();
+  CHECK(run.outcome.exit_code == 0);
+  CHECK(report["changes"].back()["id"] == "mean-by-pools");
+  CHECK(report["before"]["verdict"] == "fail");
+  CHECK(report["after"]["macs"] == report["before"]["macs"]);
+  CHECK(onnxscope({"check", run.output, "--target=dla", "--strict"}).exit_code == 0);
+}
+
+TEST_CASE("a partial result is written, with the reason for what remains") {
+  const Scratch scratch;
+  const std::string model =
+      scratch.write("m.onnx", model_text("float[1,4,8,8] x", "n = Neg(x) y = Div(n, W[1,4,1,1])", 17));
+  const FixRun run(model, {"--target=dla@8.6"});
+  CHECK(run.outcome.exit_code == 1);
+  CHECK(run.operators() == "ai.onnx;17;Div,Mul\n");
+  CHECK(run.outcome.parsed()["skipped"][0]["why"].get<std::string>().ends_with("its weights are absent"));
+}
+
+TEST_CASE("a rewrite that does not help is not kept") {
+  const Scratch scratch;
+  const FixRun run(scratch.write("m.onnx", model_text("float[1,4,8,8] x", "y = Unsqueeze(x, {0})", 17)),
+                   {"--target=dla"});
+  CHECK(run.operators() == "ai.onnx;17;Unsqueeze\n");
+  CHECK(run.outcome.parsed()["skipped"][0]["why"] == "as a Reshape, it would be no better");
+}
+
+TEST_CASE("names that outputs and bodies use survive, and so do weights and the input file") {
+  const Scratch scratch;
+  const std::string text = R"(<ir_version: 8, opset_import: ["": 17], producer_name: "kept">
+      g (float[2] x, bool c, float[2] w) => (float[2] y, float[2] copy) <float[2] w = {1.2345, 6.789}, float[2] dead = {9.87, 9.87}> {
+        a = Add(x, w)  b = Identity(a)  unused = Neg(dead)  copy = Identity(x)
+        y = If(c) <then_branch = t () => (float[2] p) { p = Relu(b) }, else_branch = e () => (float[2] q) { q = Neg(b) }>
+      })";
+  const std::string model = scratch.write("m.onnx", text);
+  const FixRun run(model, {});
+  CHECK(run.outcome.parsed()["after"]["nodes"] == 3);
+  CHECK(run.inferred()["outputs"] == json::array({"y", "copy"}));
+  const std::string bytes = run.scratch.read("fixed.onnx");
+  CHECK(bytes.find(float_field(1, 1.2345F).substr(1)) != std::string::npos);
+  CHECK(bytes.find(float_field(1, 9.87F).substr(1)) == std::string::npos);
+  CHECK(bytes.find("kept") != std::string::npos);
+  CHECK(onnxscope({"fix", model, "-o", model}).exit_code == 2);
+  CHECK(scratch.read("m.onnx") == text);
+}
+
+}  // namespace onnxscope::cli
