@@ -9,10 +9,12 @@ import subprocess
 from pathlib import Path
 
 GRAPHVIZ_PLUGINS = ["core", "dot_layout", "pango"]
+# Two whose headers are compiled in, and the one that has the licence of libfreetype6.
+ALWAYS_CREDITED = ["cli11", "nlohmann_json", "freetype"]
 # Graphviz finds its fonts' settings at a path that is fixed when its environment is made.
 DOT_LAUNCHER = """#!/bin/sh
 here=$(dirname "$0")
-FONTCONFIG_FILE=$here/fonts.conf GVBINDIR=$here/graphviz exec "$here/dot-binary" "$@"
+FONTCONFIG_FILE=$here/fonts.conf GVBINDIR=$here/graphviz exec "$here/bin/dot" "$@"
 """
 FONTS = """<fontconfig>
   <dir prefix="relative">fonts</dir>
@@ -50,12 +52,11 @@ class Bundle:
 
     def add_graphviz(self) -> None:
         dot = (self.environment / "bin" / "dot").resolve()
-        self.add_libraries_of(dot, self.copy(dot, "dot-binary"))
+        self.add_libraries_of(dot, self.copy(dot, "bin/dot"))
         for plugin in GRAPHVIZ_PLUGINS:
             library = min((self.environment / "lib" / "graphviz").glob(f"libgvplugin_{plugin}.so.*"))
             self.add_libraries_of(library, self.copy(library, f"graphviz/{library.name}"))
-        for font in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
-            self.copy(self.environment / "fonts" / font, f"fonts/{font}")
+        self.copy(self.environment / "fonts" / "DejaVuSans.ttf", "fonts/DejaVuSans.ttf")
         (self.folder / "fonts.conf").write_text(FONTS)
         launcher = self.folder / "dot"
         launcher.write_text(DOT_LAUNCHER)
@@ -63,21 +64,18 @@ class Bundle:
         subprocess.check_call([launcher, "-c"])
 
     def add_licences(self) -> None:
-        """Of each package that a file came from, and of those whose headers are compiled in."""
         licences = self.prefix / "share" / "doc" / "onnxscope" / "licences"
         licences.mkdir(parents=True)
         used = {source.relative_to(self.environment).as_posix() for source in self.sources}
         index = []
         for record in sorted((self.environment / "conda-meta").glob("*.json")):
             package = json.loads(record.read_text())
-            if package["name"] not in ("cli11", "nlohmann_json") and used.isdisjoint(package["files"]):
+            if package["name"] not in ALWAYS_CREDITED and used.isdisjoint(package["files"]):
                 continue
             index.append(f"{package['name']} {package['version']}: {package['license']}\n")
             for text in self.licence_texts(package["extracted_package_dir"], package["files"]):
                 (licences / package["name"]).mkdir(exist_ok=True)
                 shutil.copy(text, licences / package["name"])
-            if not (licences / package["name"]).exists():
-                print(f"{package['name']} comes with no licence text; the index names its licence")
         (licences / "INDEX").write_text("These are the builds of conda-forge, which has their sources.\n\n" + "".join(index))
 
     def licence_texts(self, extracted: str, files: list[str]) -> list[Path]:

@@ -110,7 +110,10 @@ def verify_cleaning(binary: Path, model: Path, folder: Path) -> bool:
     before, after = folder / "before.onnx", folder / "after.onnx"
     onnx.save(load_filled(model), before)
     _, report = tool(binary, "fix", before, "-o", after)
-    onnx.checker.check_model(after)
+    nodes = onnx.load(before).graph.node
+    # ONNX Runtime has operators of its own in ONNX's domain, which the checker refuses in the original too.
+    if all(node.domain or onnx.defs.has(node.op_type) for node in nodes):
+        onnx.checker.check_model(after)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4

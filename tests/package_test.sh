@@ -10,7 +10,7 @@ scripts/install "$work/prefix" >/dev/null
 cp samples/upscaler.onnxtxt "$work/model.onnxtxt"
 cd "$work"
 
-libraries=$(find prefix -type f \( -name '*.so*' -o -name onnxscope -o -name dot-binary \) -perm -u+x -exec ldd {} +)
+libraries=$(find prefix -type f \( -name '*.so*' -o -name onnxscope -o -path '*/bin/dot' \) -perm -u+x -exec ldd {} +)
 if grep -F -e "$checkout" -e 'not found' <<<"$libraries"; then
   echo "the archive needs those libraries from outside"
   exit 1

@@ -60,7 +60,20 @@ fs::path data_file_path(const Model& model, std::string_view location) {
   if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
     throw InputError(fmt::format("external data must lie in the model's folder, but is said to be in '{}'", location));
   }
-  return model.path.parent_path() / relative;
+  const fs::path path = model.path.parent_path() / relative;
+  std::error_code absent;
+  const fs::path real = fs::canonical(path, absent);
+  const auto lies_in = [&](const fs::path& folder) {
+    return !folder.empty() && std::ranges::mismatch(folder, real).in1 == folder.end();
+  };
+  // In a Hugging Face cache, the model and its data are both links into one other folder.
+  std::error_code ignored;
+  if (!absent && !lies_in(fs::canonical(fs::absolute(model.path, ignored).parent_path(), ignored)) &&
+      !lies_in(fs::canonical(model.path, ignored).parent_path())) {
+    throw InputError(
+        fmt::format("external data must lie in the model's folder, but '{}' is a link to {}", location, real.string()));
+  }
+  return path;
 }
 
 std::vector<std::string_view> absent_data_files(const Model& model) {

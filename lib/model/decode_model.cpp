@@ -281,6 +281,11 @@ class Decoder {
 void decode_model(Model& model) {
   Decoder decoder(model);
   const std::string_view graph = find_field(model.bytes->view(), field::model::kGraph);
+  for (const Field& f : Fields(model.bytes->view())) {
+    // In a model, the field of that number is a text.
+    if (f.number == field::tensor::kDataType && !f.delimited)
+      throw InputError("is a lone tensor, such as a test's input, not a model");
+  }
   if (graph.empty()) throw WireError("it holds no graph");
   model.graph = decoder.graph(graph);
   for (const Field& f : Fields(model.bytes->view())) {

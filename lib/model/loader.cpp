@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "lib/model/decode_model.hpp"
 #include "lib/model/system.hpp"
@@ -23,9 +24,6 @@ struct Signature {
 
 constexpr auto kOtherFormats = std::to_array<Signature>({
     {0, "version https://git-lfs", "is a Git LFS pointer, not the model; run `git lfs pull`"},
-    {0, "<!DOCTYPE", "is an HTML page, not a model; download the raw file instead of its web page"},
-    {0, "<!doctype", "is an HTML page, not a model; download the raw file instead of its web page"},
-    {0, "<html", "is an HTML page, not a model; download the raw file instead of its web page"},
     {0, "PK\x03\x04", "is a zip archive, such as a PyTorch checkpoint; export it to ONNX first"},
     {0, "\x1f\x8b", "is compressed with gzip; unpack it first"},
     {0, "GGUF", "is a GGUF file, not ONNX"},
@@ -36,17 +34,28 @@ constexpr auto kOtherFormats = std::to_array<Signature>({
     {5, "\0\0\0{"sv, "is a safetensors file, which holds weights but no graph"},
 });
 
+/// The first characters that are no space and no byte order mark.
+std::string opening_of(std::string_view bytes) {
+  const size_t start = bytes.substr(0, 4096).find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  std::string opening(start == std::string_view::npos ? "" : bytes.substr(start, 16));
+  std::ranges::transform(opening, opening.begin(), [](unsigned char c) { return std::tolower(c); });
+  return opening;
+}
+
 void refuse_other_formats(std::string_view bytes) {
   if (bytes.empty()) throw InputError("is empty");
   for (const auto& [offset, magic, meaning] : kOtherFormats) {
     if (bytes.size() > offset && bytes.substr(offset).starts_with(magic)) throw InputError(std::string(meaning));
   }
+  if (const std::string opening = opening_of(bytes); opening.starts_with("<!") || opening.starts_with("<html")) {
+    throw InputError("is an HTML page, not a model; download the raw file instead of its web page");
+  }
 }
 
 /// The text form opens with its `<ir_version: ...>` header or a comment. Neither is a protobuf tag.
 bool is_text(std::string_view bytes) {
-  const size_t start = bytes.substr(0, 4096).find_first_not_of("\xEF\xBB\xBF \t\r\n");
-  return start != std::string_view::npos && (bytes[start] == '<' || bytes[start] == '#');
+  const std::string opening = opening_of(bytes);
+  return opening.starts_with('<') || opening.starts_with('#');
 }
 
 Model decode(std::shared_ptr<const FileBytes> bytes, const std::filesystem::path& path) {

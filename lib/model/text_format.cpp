@@ -7,6 +7,30 @@
 #include "lib/model/error.hpp"
 
 namespace onnxscope {
+namespace {
+
+/// libonnx's parser recurses without a limit.
+void refuse_deep_nesting(std::string_view text) {
+  constexpr int kDeepestBrackets = 128;
+  int depth = 0;
+  char ends_at = 0;  // within a string or a comment
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (ends_at == '"' && c == '\\') {
+      ++i;
+    } else if (ends_at != 0) {
+      if (c == ends_at) ends_at = 0;
+    } else if (c == '"' || c == '#') {
+      ends_at = c == '#' ? '\n' : c;
+    } else if (c == ')' || c == '}') {
+      --depth;
+    } else if ((c == '(' || c == '{') && ++depth > kDeepestBrackets) {
+      throw InputError("its brackets are nested more than " + std::to_string(kDeepestBrackets) + " deep");
+    }
+  }
+}
+
+}  // namespace
 
 std::string compile_text_model(std::string_view text) {
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
@@ -16,6 +40,7 @@ std::string compile_text_model(std::string_view text) {
   std::string terminated(text);
   // A comment ends only at a line feed.
   if (text.find('\n') == std::string_view::npos) std::ranges::replace(terminated, '\r', '\n');
+  refuse_deep_nesting(terminated);
   onnx::ModelProto proto;
   std::string problem;
   try {

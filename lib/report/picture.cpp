@@ -57,7 +57,7 @@ class Painter {
   Picture paint(const PictureOptions& options) && {
     picture_.shows_status = placement_ != nullptr;
     picture_.title =
-        analysis_.model->path.filename().string() + (placement_ != nullptr ? " on " + placement_->description : "");
+        analysis_.model->path.filename().string() + (placement_ != nullptr ? ": " + placement_->description : "");
     for (const Item& item : items_) total_macs_ += item.macs;
     for (const Group& group : choose_groups(items_, analysis_, options, picture_.remarks)) add_box(group);
     add_arrows(options.all);
@@ -83,7 +83,7 @@ class Painter {
     const auto top = std::ranges::max_element(by_op, {}, [](const auto& entry) { return entry.second; });
     const size_t others = group.items.size() - top->second.second;
     return fmt::format("{} {}{}", top->second.second, top->first,
-                       others > 0 ? fmt::format(" and {} more", with_separators(others)) : "");
+                       others > 0 ? " + " + counted(others, "other node") : "");
   }
 
   Box labelled_box(const Group& group) const {

@@ -58,6 +58,7 @@ class Cleaner {
   Model run() && {
     unlist_initializers();
     drop_stale_annotations();
+    complete_outputs();
     std::vector<Node> kept;
     for (const Step* step : stage_.analysis.main.steps) {
       Node& node = graph().nodes[step->node - stage_.model->graph.nodes.data()];
@@ -99,6 +100,18 @@ class Cleaner {
       if (std::erase_if(graph().annotations, [&](const Declaration& old) { return old.tensor == tensor->id; }) == 0)
         continue;
       changes_.push_back({"stale-annotation", stage_.analysis.path(*tensor), "is no longer annotated wrongly"});
+    }
+  }
+
+  /// ONNX's checker insists on a type and a rank for each output.
+  void complete_outputs() {
+    for (size_t i = 0; i < graph().outputs.size(); ++i) {
+      auto& [tensor, type] = graph().outputs[i];
+      const Value& value = stage_.analysis.main.outputs[i]->value;
+      if (type.shape || !value.shape || !value.is_resolved()) continue;
+      type = declared_type(value);
+      changes_.push_back(
+          {"output-type", std::string(draft_.model.name_of(tensor)), "had no shape in the file, and now has"});
     }
   }
 

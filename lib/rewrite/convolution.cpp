@@ -94,7 +94,7 @@ void convolve_each_phase(Patch& p) {
   const int64_t inputs = old_dims[0] / groups;
   const int64_t outputs = old_dims[1] * groups;
   const Integers dims = {(Dim(outputs) * stride * stride).offset(), inputs, rows.kernel(), columns.kernel()};
-  require(Shape(dims).numel().offset() <= int64_t{1} << 28U, "its new weights would be too large");
+  require(Shape(dims).numel().offset() <= kMostNewWeights, "its new weights would be too large");
   const Reals old = p.contents(p.step().input(1));
   const Reals old_bias = p.in(2) == kNoTensor ? Reals() : p.contents(p.step().input(2));
   Reals weights;

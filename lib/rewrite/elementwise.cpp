@@ -29,7 +29,7 @@ ChannelMap channel_map(const Patch& p) {
 
   const Reals values = p.contents(step.input(side));
   ChannelMap map{.x = step.input(1 - side)};
-  for (int64_t channel = 0; channel < Patch::fixed(y[1]); ++channel) {
+  for (int64_t channel = 0; channel < Patch::channels(y); ++channel) {
     const double c = values.at(values.size() == 1 ? 0 : channel);
     std::pair<double, double> line = {1, c};
     if (step.is("Mul")) line = {c, 0};
@@ -109,7 +109,7 @@ TensorId enlarged(Patch& p, size_t index, Repeat repeat, int64_t largest_block) 
   require(from.rank() == 4 && from[0] == to[0]);
   TensorId x = p.in(index);
   if (from == to) return x;
-  const int64_t channels = Patch::fixed(to[1]);
+  const int64_t channels = Patch::channels(to);
   if (from[1] != to[1]) x = p.add("Conv", {x, p.reals({channels, 1, 1, 1}, Reals(channels, 1))});
 
   const auto times = [&](int64_t axis) { return from[axis] == to[axis] ? 1 : Patch::fixed(to[axis]); };

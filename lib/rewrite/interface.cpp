@@ -19,14 +19,6 @@ DeclaredDim declared(const Dim& dim) {
   return dim.is_constant() ? DeclaredDim{.size = dim.offset()} : DeclaredDim{.name = to_string(dim)};
 }
 
-DeclaredType declared(const Value& value) {
-  DeclaredType type{.kind = value.kind, .optional = value.present.has_value(), .dtype = value.dtype};
-  if (!value.shape) return type;
-  type.shape.emplace();
-  for (const Dim& dim : *value.shape) type.shape->push_back(declared(dim));
-  return type;
-}
-
 /// `--dim old=new` with a name that the model does not have is a renaming, which a shape for each input can say.
 ShapeOptions with_renamings_as_shapes(ShapeOptions given, const Analysis& original) {
   const auto symbol_named = [&](const std::string& name) -> const Symbol* {
@@ -62,7 +54,7 @@ bool restate(DeclaredType& type, const Value& before, const Value& after) {
   if (!type.shape || !before.shape || before.shape->rank() != after.shape->rank() ||
       std::ssize(*type.shape) != after.shape->rank()) {
     const bool differs = describe(before) != describe(after);
-    if (differs) type.shape = declared(after).shape;
+    if (differs) type.shape = declared_type(after).shape;
     return differs;
   }
   bool changed = false;
@@ -95,10 +87,18 @@ Declaration boundary(const Stage& stage, const std::string& name, std::string_vi
     throw InputError(fmt::format("{} {}: its type or rank is not known; state them with --shape '{}:float[...]'",
                                  option, name, name));
   }
-  return {.tensor = tensor.id, .type = declared(value)};
+  return {.tensor = tensor.id, .type = declared_type(value)};
 }
 
 }  // namespace
+
+DeclaredType declared_type(const Value& value) {
+  DeclaredType type{.kind = value.kind, .optional = value.present.has_value(), .dtype = value.dtype};
+  if (!value.shape) return type;
+  type.shape.emplace();
+  for (const Dim& dim : *value.shape) type.shape->push_back(declared(dim));
+  return type;
+}
 
 Model pin_sizes(const Model& model, const ShapeOptions& given, Workshop& shop) {
   Model pinned = model;
@@ -121,7 +121,7 @@ Model pin_sizes(const Model& model, const ShapeOptions& given, Workshop& shop) {
     for (const Tensor* output : step->outputs) {
       if (output == nullptr || !output->value.is_resolved() || before[output->id]->is_resolved()) continue;
       std::erase_if(graph.annotations, [&](const Declaration& old) { return old.tensor == output->id; });
-      graph.annotations.push_back({.tensor = output->id, .type = declared(output->value)});
+      graph.annotations.push_back({.tensor = output->id, .type = declared_type(output->value)});
     }
   }
   return pinned;

@@ -15,6 +15,8 @@ struct Workshop {
   Stage stage(Model model) const { return {std::move(model), rules, shapes}; }
 };
 
+DeclaredType declared_type(const Value& value);
+
 /// Writes the given sizes and names into the model's inputs, outputs and annotations.
 Model pin_sizes(const Model& model, const ShapeOptions& given, Workshop& shop);
 /// Makes these tensors its inputs and its outputs. An empty list of outputs keeps the old ones.

@@ -14,6 +14,8 @@ namespace {
 // Each is held as a double while it is rewritten.
 constexpr int64_t kMostWeights = int64_t{1} << 28U;
 
+constexpr int64_t kMostChannels = int64_t{1} << 20U;
+
 bool are_equal(const Dim& a, const Dim& b) {
   return a == b || surely(equal(a, b));
 }
@@ -65,6 +67,11 @@ Integers Patch::fixed(const Shape& shape) {
   Integers sizes;
   for (const Dim& dim : shape) sizes.push_back(fixed(dim));
   return sizes;
+}
+
+int64_t Patch::channels(const Shape& shape) {
+  require(fixed(shape[1]) <= kMostChannels, fmt::format("it has more than {} channels", kMostChannels));
+  return shape[1].offset();
 }
 
 Reals Patch::contents(const Tensor* tensor) const {

@@ -44,6 +44,8 @@ class Patch {
   const Shape& output() const { return shape_of(step_.output(0)); }
   static int64_t fixed(const Dim& dim);
   static Integers fixed(const Shape& shape);
+  /// The size of axis 1, for which a rewrite makes new weights.
+  static int64_t channels(const Shape& shape);
   Reals contents(const Tensor* tensor) const;
   /// From the attribute, or else the input; empty if there is neither.
   Integers list(std::string_view attribute, size_t index) const;

@@ -48,7 +48,7 @@ void reduce_by_pools(Patch& p) {
     x = p.add(is_mean ? "AveragePool" : "MaxPool", {x}, attributes);
   }
   if (is_mean && covered != whole[0] * whole[1]) {
-    const int64_t channels = Patch::fixed(p.input()[1]);
+    const int64_t channels = Patch::channels(p.input());
     x = p.scale_channels(x, Reals(channels, static_cast<double>(covered) / static_cast<double>(whole[0] * whole[1])),
                          Reals(channels, 0));
   }

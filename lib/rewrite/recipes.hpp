@@ -9,6 +9,8 @@
 
 namespace onnxscope::rewrite {
 
+inline constexpr int64_t kMostNewWeights = int64_t{1} << 25U;
+
 struct Recipe {
   std::string_view id;
   std::vector<std::string_view> ops;

@@ -66,6 +66,13 @@ TEST_CASE("a partial result is written, with the reason for what remains") {
   CHECK(run.outcome.parsed()["skipped"][0]["why"].get<std::string>().ends_with("its weights are absent"));
 }
 
+TEST_CASE("a small file does not make large weights") {
+  const Scratch scratch;
+  const FixRun run(scratch.write("m.onnx", model_text("float[1,2000000,4,4] x", "y = Mul(x, $2.0)", 17)),
+                   {"--target=dla", "--device=xavier"});
+  CHECK(run.outcome.parsed()["skipped"][0]["why"].get<std::string>().ends_with("more than 1048576 channels"));
+}
+
 TEST_CASE("a rewrite that does not help is not kept") {
   const Scratch scratch;
   const FixRun run(scratch.write("m.onnx", model_text("float[1,4,8,8] x", "y = Unsqueeze(x, {0})", 17)),

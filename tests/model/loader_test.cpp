@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "lib/model/constant_reader.hpp"
+#include "lib/model/encode.hpp"
 #include "lib/model/text_format.hpp"
 #include "tests/support/models.hpp"
 
@@ -32,7 +33,7 @@ TEST_CASE("a file that is no model is named for what it is") {
       {"\x1c\0\0\0TFL3"s, "TensorFlow Lite"},
       {"\x10\0\0\0\0\0\0\0{\"a\":1}"s, "safetensors"},
       {whole.substr(0, 20), "truncated"},
-      {"\x08\x02\x10\x01", "holds no graph"},
+      {"\x08\x02", "holds no graph"},
       {"<ir_version: 10> g (", "not valid ONNX text"},
       {"<ir_version: 10>\0"s, "NUL byte"},
   };
@@ -40,6 +41,26 @@ TEST_CASE("a file that is no model is named for what it is") {
   const Scratch scratch;
   CHECK_THROWS_WITH(load_model(scratch.path("")), Contains("is a folder"));
   CHECK_THROWS_WITH(load_model(scratch.path("missing.onnx")), Contains("missing.onnx: cannot be opened"));
+}
+
+TEST_CASE("a lone tensor, an indented web page and endless brackets are named") {
+  const std::vector<int64_t> dims = {1};
+  CHECK_THROWS_WITH(parse_model(encode_tensor("t", DataType::Uint8, dims, "x")), doctest::Contains("a lone tensor"));
+  CHECK_THROWS_WITH(parse_model("\n  <HTML><body>"), doctest::Contains("an HTML page"));
+  std::string nested = "<ir_version: 8> g (";
+  for (int i = 0; i < 100'000; ++i) nested += "seq( # )\n";
+  CHECK_THROWS_WITH(parse_model(nested), doctest::Contains("nested more than 128 deep"));
+}
+
+TEST_CASE("external data may be a link only into the folder where the model really is") {
+  const Scratch scratch;
+  const std::string text = model_text("float[2] x", "y = Add(x, W[2])");
+  std::filesystem::create_directory(scratch.path("snapshot"));
+  std::filesystem::create_symlink(scratch.write("blobs/1", text), scratch.path("snapshot/model.onnx"));
+  std::filesystem::create_symlink(scratch.write("blobs/2", "12345678"), scratch.path("snapshot/absent"));
+  CHECK(absent_data_files(load_model(scratch.path("snapshot/model.onnx"))).empty());
+  CHECK_THROWS_WITH(absent_data_files(load_model(scratch.write("snapshot/copy.onnx", text))),
+                    doctest::Contains("is a link to"));
 }
 
 TEST_CASE("a graph that is not well formed is refused") {

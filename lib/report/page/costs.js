@@ -16,7 +16,8 @@ function showRollUp(/** @type {HTMLElement} */ table, /** @type {(node: object) 
   const whole = addUp(NODES, sizes);
   const groups = [...Map.groupBy(NODES, groupOf)].map(([name, nodes]) => ({ name, nodes, ...addUp(nodes, sizes) }));
   groups.sort((a, b) => Number(b.macs - a.macs || b.params - a.params));
-  const others = groups.splice(MOST_GROUPS);
+  const withCosts = groups.filter((group) => group.macs > 0n || group.params > 0n).length;
+  const others = groups.splice(Math.min(withCosts, MOST_GROUPS));
   if (others.length > 0) groups.push({ name: `(${others.length} others)`, ...addUp(others.flatMap((group) => group.nodes), sizes) });
 
   const cells = (part, all, isComplete) => {

@@ -35,7 +35,8 @@ class GraphPane {
     this.pane.replaceChildren(this.svg ?? this.drawing.whyMissing);
     const { width, height } = this.svg?.viewBox.baseVal ?? { width: 1, height: 1 };
     this.whole = { width, height };
-    this.look(width / 2, (width * this.aspect()) / 2, width);
+    const readableWidth = Math.min(width, this.pane.clientWidth * 1.2);
+    this.look(readableWidth / 2, (readableWidth * this.aspect()) / 2, readableWidth);
   }
 
   aspect() {

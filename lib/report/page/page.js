@@ -41,5 +41,6 @@ const asBytes = (/** @type {bigint} */ number) => inUnits(number, 1024, [" B", "
 /** Without `sizes`, as formulas. */
 function shapeText(/** @type {number[] | string} */ shape, /** @type {Sizes=} */ sizes) {
   if (typeof shape === "string") return shape;
-  return `[${shape.map((dim) => sizes?.value(dim) ?? DATA.formulas[dim]).join(", ")}]`;
+  const dims = shape.map((dim) => sizes?.value(dim) ?? DATA.formulas[dim]);
+  return dims.length > 0 && dims.every((dim) => /^\d+$/.test(dim)) ? dims.join("x") : `[${dims.join(", ")}]`;
 }

@@ -8,10 +8,10 @@ class NodeTable {
     const count = (key) => ({ key: (node) => this.sizes.value(node[key]) ?? -1n, text: (node) => inFull(this.sizes.value(node[key])), isNumber: true });
     const elements = (node) => (Array.isArray(node.shape) ? node.shape : []).reduce((n, dim) => n * (this.sizes.value(dim) ?? 0n), 1n);
     this.columns = [
-      { title: "#", width: "44px", key: (node) => node.row, text: (node) => node.row + 1, className: () => "faint" },
+      { title: "#", width: "38px", key: (node) => node.row, text: (node) => node.row + 1, className: () => "faint" },
       { title: "node", width: "minmax(120px, 3fr)", text: (node) => node.name },
       { title: "operator", width: "minmax(70px, 1fr)", text: (node) => node.op },
-      { title: "output", width: "minmax(90px, 1.6fr)", key: elements, text: (node) => shapeText(node.shape, this.sizes) },
+      { title: "output", width: "minmax(110px, 1.6fr)", key: elements, text: (node) => shapeText(node.shape, this.sizes) },
       { title: "MACs", width: "112px", ...count("macs") },
       { title: "parameters", width: "96px", ...count("params") },
       ...DATA.targets.map((target, i) => ({
