@@ -93,17 +93,30 @@ class Bench:
             ratios = {model: times[model] / infer[model] for model in models}
             slowest, worst = max(models, key=times.__getitem__), max(models, key=ratios.__getitem__)
             median = statistics.median(ratios.values())
-            row(command, slowest.stem, f"{times[slowest] * 1000:.0f} ms", f"{median:.2f}x", f"{ratios[worst]:.2f}x ({worst.stem})")
+            row(
+                command,
+                slowest.stem,
+                f"{times[slowest] * 1000:.0f} ms",
+                f"{median:.2f}x",
+                f"{ratios[worst]:.2f}x ({worst.stem})",
+            )
         one_by_one = sum(self.ours("check", model, "--target", "all", runs=3).seconds for model in models)
         together = self.ours("check", *models, "--target", "all", runs=3).seconds
-        print(f"\nAll {len(models)} on all targets: {one_by_one:.2f} s one by one, {together:.2f} s in one call on {os.cpu_count()} cores.")
+        print(f"\nAll {len(models)} models on all targets: {one_by_one:.2f} s one by one,", end=" ")
+        print(f"and {together:.2f} s in one call on {os.cpu_count()} cores.")
 
     def weights(self) -> None:
         header("Weights", "infer", "profile", "check --target dml")
-        for label, rows, external in [("4 KB", 1, False), ("2 GB in the file", 488_281, False), ("100 GB, external", 24_414_063, True)]:
+        for label, rows, external in [
+            ("4 KB", 1, False),
+            ("2 GB in the file", 488_281, False),
+            ("100 GB, external", 24_414_063, True),
+        ]:
             path = self.scratch / "weights.onnx"
             save_product(path, rows, external)
-            row(label, self.ours("infer", path), self.ours("profile", path), self.ours("check", path, "--target", "dml"))
+            row(
+                label, self.ours("infer", path), self.ours("profile", path), self.ours("check", path, "--target", "dml")
+            )
 
     def nodes(self) -> None:
         header("Nodes", "infer", "profile", "check --target dml")
@@ -118,7 +131,9 @@ class Bench:
 def save_model(path: Path, graph: onnx.GraphProto) -> None:
     graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 1024]))
     graph.output.append(helper.make_tensor_value_info("y", TensorProto.FLOAT, None))
-    path.write_bytes(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString())
+    path.write_bytes(
+        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+    )
 
 
 def save_product(path: Path, rows: int, external: bool) -> None:

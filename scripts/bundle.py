@@ -1,4 +1,4 @@
-"""Adds to an installed onnxscope the libraries and the Graphviz that it needs from an environment, with their licences."""
+"""Adds to an installed onnxscope the libraries and the Graphviz that it needs, with their licences."""
 
 import argparse
 import json
@@ -76,7 +76,9 @@ class Bundle:
             for text in self.licence_texts(package["extracted_package_dir"], package["files"]):
                 (licences / package["name"]).mkdir(exist_ok=True)
                 shutil.copy(text, licences / package["name"])
-        (licences / "INDEX").write_text("These are the builds of conda-forge, which has their sources.\n\n" + "".join(index))
+        (licences / "INDEX").write_text(
+            "These are the builds of conda-forge, which has their sources.\n\n" + "".join(index)
+        )
 
     def licence_texts(self, extracted: str, files: list[str]) -> list[Path]:
         installed = [self.environment / file for file in files if file.startswith("share/licenses/")]

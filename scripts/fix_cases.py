@@ -32,7 +32,9 @@ class Case:
         self.arguments = arguments
         self.dtype = np.dtype(dtype)
         self.shapes: dict[str, Sequence[int]] = {}
-        self.model = helper.make_model(onnx.GraphProto(name="case"), ir_version=8, opset_imports=[helper.make_opsetid("", opset)])
+        self.model = helper.make_model(
+            onnx.GraphProto(name="case"), ir_version=8, opset_imports=[helper.make_opsetid("", opset)]
+        )
 
     def input(self, shape: Sequence[int], open_axes: Sequence[int] = (0,)) -> str:
         """Half of the cases leave those axes symbolic. Equal sizes there get equal names."""
@@ -40,7 +42,9 @@ class Case:
         self.shapes[name] = shape
         is_open = self.rng.random() < 0.5
         dims = [f"d{size}" if is_open and axis in open_axes else size for axis, size in enumerate(shape)]
-        self.model.graph.input.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(self.dtype), dims))
+        self.model.graph.input.append(
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(self.dtype), dims)
+        )
         return name
 
     def constant(self, values: Any, dtype: Any = np.int64) -> str:
@@ -49,7 +53,9 @@ class Case:
         return name
 
     def weights(self, *shape: int, positive: bool = False) -> str:
-        return self.constant(self.rng.uniform(0.5, 2, shape) if positive else self.rng.standard_normal(shape), self.dtype)
+        return self.constant(
+            self.rng.uniform(0.5, 2, shape) if positive else self.rng.standard_normal(shape), self.dtype
+        )
 
     def node(self, op: str, *inputs: str, **attributes: Any) -> str:
         output = f"t{len(self.model.graph.node)}"
@@ -64,7 +70,9 @@ class Case:
     def done(self, rank: int) -> "Case":
         dims = [f"y{axis}" for axis in range(rank)]
         output = self.model.graph.node[-1].output[0]
-        self.model.graph.output.append(helper.make_tensor_value_info(output, helper.np_dtype_to_tensor_dtype(self.dtype), dims))
+        self.model.graph.output.append(
+            helper.make_tensor_value_info(output, helper.np_dtype_to_tensor_dtype(self.dtype), dims)
+        )
         return self
 
     def feeds(self, rng: Random) -> dict[str, Any]:
@@ -226,7 +234,16 @@ def resize(rng: Random) -> Case:
         ("linear", "pytorch_half_pixel", "floor"),
     )
     x = c.input(shape, ())
-    c.node("Resize", x, "", "", c.constant(wanted), mode=mode, coordinate_transformation_mode=coordinates, nearest_mode=rounding)
+    c.node(
+        "Resize",
+        x,
+        "",
+        "",
+        c.constant(wanted),
+        mode=mode,
+        coordinate_transformation_mode=coordinates,
+        nearest_mode=rounding,
+    )
     return c.done(4)
 
 
@@ -251,7 +268,9 @@ def shape_arithmetic(rng: Random, open_axes: Sequence[int]) -> Case:
     c = Case(rng, [], pick(rng, 13, 17))
     x = c.input([int(size) for size in rng.permutation([2, 3, 5, 7])], open_axes)
     shape = c.node("Shape", x)
-    first, second, *others = (c.node("Gather", shape, c.constant([axis])) for axis in pick(rng, [0, 1, 2, 3], [0, 3, 1, 2], [1, 0, 2, 3]))
+    first, second, *others = (
+        c.node("Gather", shape, c.constant([axis])) for axis in pick(rng, [0, 1, 2, 3], [0, 3, 1, 2], [1, 0, 2, 3])
+    )
     c.node("Reshape", x, c.node("Concat", first, second, c.node("Mul", *others), axis=0))
     return c.done(3)
 

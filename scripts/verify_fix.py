@@ -92,7 +92,9 @@ def verify_model(binary: Path, model: Path, arguments: list[str], folder: Path) 
     verdict = tool(binary, "check", after, *arguments)[1]["verdict"]
     rng = np.random.default_rng(0)
     inputs = onnx.load(after).graph.input
-    feeds = {x.name: rng.standard_normal([d.dim_value for d in x.type.tensor_type.shape.dim], np.float32) for x in inputs}
+    feeds = {
+        x.name: rng.standard_normal([d.dim_value for d in x.type.tensor_type.shape.dim], np.float32) for x in inputs
+    }
     print(f"{model.stem} {' '.join(arguments)}: {verdict}, differing by {compare(before, after, feeds):.1e}")
     return exit_code == 0 and verdict == "pass"
 
@@ -103,6 +105,15 @@ def size_at(dim: int | str, sizes: dict[str, int]) -> int | None:
         return int(eval(str(dim), {"broadcast": lambda a, b: b if a == 1 else a}, sizes))
     except NameError:
         return None
+
+
+def is_same_type(first: Any, second: Any, trials: list[dict[str, int]]) -> bool:
+    """Formulas can differ in form, so those are compared at several sizes."""
+    if first == second:
+        return True
+    if first["dtype"] != second["dtype"] or first["shape"] is None or second["shape"] is None or not trials:
+        return False
+    return all([size_at(d, s) for d in first["shape"]] == [size_at(d, s) for d in second["shape"]] for s in trials)
 
 
 def verify_cleaning(binary: Path, model: Path, folder: Path) -> bool:
@@ -122,17 +133,13 @@ def verify_cleaning(binary: Path, model: Path, folder: Path) -> bool:
     symbols = [name for name, symbol in old["symbols"].items() if symbol["kind"] == "input"]
     trials = [dict(zip(symbols, map(int, row), strict=True)) for row in accepted_sizes(len(symbols))]
     trials = [sizes for sizes in trials if all(size_at(c["holds"], sizes) != 0 for c in old["constraints"])][:5]
-    differing = []
-    for name in old["tensors"].keys() & new["tensors"].keys():
-        first, second = old["tensors"][name], new["tensors"][name]
-        if first == second:
-            continue
-        same_rank = first["shape"] is not None and len(first["shape"]) == len(second["shape"] or [])
-        if first["dtype"] != second["dtype"] or not same_rank or not trials:
-            differing.append(name)
-        elif any([size_at(d, s) for d in first["shape"]] != [size_at(d, s) for d in second["shape"]] for s in trials):
-            differing.append(name)
-    print(f"{model.stem}: {report['before']['nodes']} nodes to {report['after']['nodes']}", *differing[:3], sep="; differs: ")
+    remaining = old["tensors"].keys() & new["tensors"].keys()
+    differing = [name for name in remaining if not is_same_type(old["tensors"][name], new["tensors"][name], trials)]
+    print(
+        f"{model.stem}: {report['before']['nodes']} nodes to {report['after']['nodes']}",
+        *differing[:3],
+        sep="; differs: ",
+    )
     return not differing
 
 

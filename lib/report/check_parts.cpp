@@ -50,7 +50,7 @@ std::string consequence(const Placement& placement, const FindingGroup& group) {
   size_t nodes = 0;
   std::optional<size_t> last;
   for (const Finding* finding : group.findings) nodes += std::exchange(last, finding->node) != finding->node ? 1 : 0;
-  const std::string subject = first.node ? counted(nodes, "node") : "the model";
+  std::string subject = first.node ? counted(nodes, "node") : "the model";
   const bool one = nodes <= 1;
   if (first.rule->id.starts_with("gate/"))
     return first.status == Status::Rejected ? "the gate fails" : "the gate is not decided";

@@ -150,12 +150,12 @@ std::vector<Group> collapsed(const std::vector<Item>& items, const Positions& vi
   if (best.size() < kMostBoxes / 8) {
     remarks.push_back(
         fmt::format("{} are collapsed into runs of neighbours; {}", counted(visible.size(), "node"), kHint));
-    std::vector<Group> finer = by_module(items, visible, best_depth + 1, false);
+    const std::vector<Group> finer = by_module(items, visible, best_depth + 1, false);
     return merged_in_runs(items, finer.size() > kMostBoxes ? finer : one_each(visible));
   }
   remarks.push_back(
       fmt::format("{} are collapsed into modules at depth {}; {}", counted(visible.size(), "node"), best_depth, kHint));
-  std::vector<Group> split = with_repeats_folded(items, by_module(items, visible, best_depth, true), best_depth);
+  const std::vector<Group> split = with_repeats_folded(items, by_module(items, visible, best_depth, true), best_depth);
   return split.size() <= kMostBoxes ? split : best;
 }
 

@@ -72,7 +72,9 @@ class ReportTest(unittest.TestCase):
             type($("#search"), "layer4 relu");
             return {costliest, cheapest, found: column(2), count: $("#matches").textContent};"""
         result = self.use("samples/resnet50.onnx", ["--shape=1x3x224x224"], script)
-        self.assertEqual(result, {"costliest": "/conv1/Conv", "cheapest": "0", "found": ["Relu"] * 9, "count": "9 of 122"})
+        self.assertEqual(
+            result, {"costliest": "/conv1/Conv", "cheapest": "0", "found": ["Relu"] * 9, "count": "9 of 122"}
+        )
 
     def test_a_finding_shows_its_node(self):
         script = """type($("#search"), "conv1"); $(".finding").click();
@@ -90,7 +92,8 @@ class ReportTest(unittest.TestCase):
             ("samples/decoder.onnx", {"batch": 2, "sequence": 7, "past": 100_000_001, "total": 100_000_008}),
         ]:
             script = f"""setDims({json.dumps(dims)});
-                return {{macs: $("#total-macs").textContent, peak: $("#peak").textContent, fine: $("#broken").hidden}};"""
+                return {{macs: $("#total-macs").textContent, peak: $("#peak").textContent,
+                        fine: $("#broken").hidden}};"""
             result = self.use(model, [], script)
             expected = profile(model, *(f"--dim={name}={size}" for name, size in dims.items()))
             self.assertEqual(result["macs"], f"{expected['total']['macs']:,}")

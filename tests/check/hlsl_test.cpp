@@ -12,7 +12,7 @@ TargetOptions engine(const char* version) {
   return {.runtime_version = version};
 }
 
-const std::string kImage = "float[1,4,64,64] x";
+constexpr const char* kImage = "float[1,4,64,64] x";
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 namespace onnxscope {
 namespace {
 
-const std::string kImage = "float[1,4,8,8] x";
+constexpr const char* kImage = "float[1,4,8,8] x";
 
 }  // namespace
 
@@ -51,16 +51,18 @@ TEST_CASE("dml: the public reports that a rule explains") {
           {"float[n,4,8] x", "y = Reshape<allowzero=1>(x, {-1,32})", "rejected dml/reshape-allowzero"},
           {"float[1,4,8] x", "y = ConvTranspose<group=4, strides=[2], pads=[1,1], output_padding=[1]>(x, W[4,1,3])",
            "supported warns dml/reported-failure"},
-          {"float[1,8192] x", "y, b = Split<axis=1>(x) s = Sigmoid(b) m = Mul(y, s)", "supported warns dml/gated-split"},
+          {"float[1,8192] x", "y, b = Split<axis=1>(x) s = Sigmoid(b) m = Mul(y, s)",
+           "supported warns dml/gated-split"},
           {"float[1,4,5] x", "y, b = Split<axis=1>(x) s = Sigmoid(b) m = Mul(y, s)", "supported warns dml/gated-split"},
-          {kImage + ", float[1,2,2,2] g", "y = GridSample(x, g)", "supported"},
-          {kImage + ", float[1,2,2,2] g", "y = com.microsoft.GridSample(x, g)", "fallback ort/no-kernel"},
+          {"float[1,4,8,8] x, float[1,2,2,2] g", "y = GridSample(x, g)", "supported"},
+          {"float[1,4,8,8] x, float[1,2,2,2] g", "y = com.microsoft.GridSample(x, g)", "fallback ort/no-kernel"},
           {"float[n,4] x", "s = Shape(x) y = Concat<axis=0>(s, {1})", "host"},
           {kImage,
            R"(y = Loop<body = b (int64 i, bool c, float[1,4,8,8] v) => (bool d, float[1,4,8,8] w) { d = Identity(c) w = Relu(v) }>($3, "", x))",
            "fallback ort/no-kernel"},
       });
-  check_rows_on("dml", 20, {{kImage + ", float[1,2,2,2] g", "y = GridSample(x, g)", "fallback ort/kernel-opset"}});
+  check_rows_on("dml", 20,
+                {{"float[1,4,8,8] x, float[1,2,2,2] g", "y = GridSample(x, g)", "fallback ort/kernel-opset"}});
   check_rows_on("dml", 9, {{kImage, "y = Pad<pads=[0,0,-1,0,0,0,0,0]>(x)", "fallback dml/veto"}});
   const std::string stale =
       R"(<ir_version: 8, opset_import: ["": 17]> g (float[1,4] x) => (float[1,4] y) <float[1,8] s> { s = Softmax(x) y = Relu(s) })";

@@ -7,7 +7,6 @@
 #include "lib/check/dla/shuffles.hpp"
 #include "lib/check/dla/subgraphs.hpp"
 #include "lib/check/tensorrt/parser.hpp"
-#include "lib/check/tensorrt/rules.hpp"
 
 namespace onnxscope::dla {
 namespace {
@@ -37,7 +36,7 @@ void fold_plumbing(RuntimeGraph& graph) {
   }
 }
 
-void place_layer(Op& op, RuntimeGraph& graph, const Platform& platform) {
+void place_layer(Op& op, RuntimeGraph& graph, const Platform& platform, ConditionTexts& texts) {
   if (op.status == Status::Rejected) return;
   // The layer's own rules say more precisely what is not known.
   std::erase_if(op.findings, [](const Finding& finding) { return finding.rule == &kUndecided; });
@@ -54,7 +53,7 @@ void place_layer(Op& op, RuntimeGraph& graph, const Platform& platform) {
     layer.doubt(kUnknownOperator, fmt::format("there is no DLA rule for {}", op.node->qualified_op()));
   }
   if (op.status < Status::Fallback) layer.guarded([&] { check_tensors(layer); }, kUnknownShape);
-  layer.state_conditions();
+  layer.state_conditions(texts);
 }
 
 void merge_shuffles(const std::vector<Op*>& chain, RuntimeGraph& graph) {
@@ -71,10 +70,10 @@ void merge_shuffles(const std::vector<Op*>& chain, RuntimeGraph& graph) {
 
 void place(RuntimeGraph& graph, const TargetOptions& options) {
   const Platform platform(options);
-  tensorrt::parse(graph, options);
-  graph.limits.erase(tensorrt::kTensorSize.id);  // DLA's own limits are tighter
+  tensorrt::parse(graph, options, tensorrt::OpenSizes::Ignore);  // DLA's own limits are tighter
   fold_plumbing(graph);
-  for (Op& op : graph.remaining()) place_layer(op, graph, platform);
+  ConditionTexts texts;
+  for (Op& op : graph.remaining()) place_layer(op, graph, platform, texts);
   for (Op& op : graph.remaining()) {
     if (const auto chain = shuffle_chain(op, graph); !chain.empty()) merge_shuffles(chain, graph);
   }

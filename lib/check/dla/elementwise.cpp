@@ -77,6 +77,9 @@ void check_broadcast(Layer& layer, size_t left, size_t right) {
   const Shape b = padded(layer.input(right));
   const Condition same = same_dims(a, b);
   if (surely(same)) return;
+  // The usual case needs no message.
+  const bool is_scalar = (layer.is_constant(right) && b.numel() == 1) || (layer.is_constant(left) && a.numel() == 1);
+  if (is_scalar && layer.platform().orin && layer.platform().since(8, 5)) return;
 
   const Platform& platform = layer.platform();
   const std::string inputs = fmt::format("inputs are {} and {}", layer.input(left), layer.input(right));

@@ -1,7 +1,6 @@
 #include "lib/check/dla/layer.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "lib/symbolic/printer.hpp"
 
@@ -21,17 +20,18 @@ bool check_tensor(Layer& layer, const Value& value) {
     return false;
   }
   for (int64_t axis = std::max<int64_t>(shape.rank() - 3, 0); axis < shape.rank(); ++axis) {
-    if (surely(shape[axis] <= kLargestDim)) continue;
-    const std::string log =
-        fmt::format("Dimension: {} ({}) exceeds maximum allowed size for DLA: {}", axis, shape[axis], kLargestDim);
-    layer.require(kTensorSize, shape[axis] <= kLargestDim, fmt::format("a tensor is {}", shape), log);
-    if (layer.op().status == Status::Fallback) return false;
+    if (!layer.exceeds_for_sure(kTensorSize, shape[axis], kLargestDim)) continue;
+    layer.refuse(
+        kTensorSize, fmt::format("a tensor is {}", shape),
+        fmt::format("Dimension: {} ({}) exceeds maximum allowed size for DLA: {}", axis, shape[axis], kLargestDim));
+    return false;
   }
-  const Dim batch = shape.before(-3).numel();
+  const Dim batch = shape.rank() <= 3 ? 1 : shape.before(-3).numel();
   const int64_t most = layer.platform().largest_batch();
-  return surely(batch <= most) ||
-         layer.require(kBatchSize, batch <= most, fmt::format("a tensor is {}", shape),
-                       fmt::format("batch {} exceeds max batch size allowed of {}", batch, most));
+  if (!layer.exceeds_for_sure(kBatchSize, batch, most)) return true;
+  layer.refuse(kBatchSize, fmt::format("a tensor is {}", shape),
+               fmt::format("batch {} exceeds max batch size allowed of {}", batch, most));
+  return false;
 }
 
 }  // namespace
@@ -53,28 +53,45 @@ void Layer::refuse(const Rule& rule, std::string message, std::string_view log) 
 bool Layer::require(const Rule& rule, const Condition& condition, std::string_view message, std::string_view log) {
   const Condition rest = reduce(condition);
   if (rest.is_false()) refuse(rule, std::string(message), log);
-  if (!rest.is_true() && !rest.is_false()) conditions_.emplace_back(&rule, rest);
+  if (!rest.is_false()) keep(rule, rest);
   return rest.is_true();
 }
 
-void Layer::state_conditions() {
+bool Layer::exceeds_for_sure(const Rule& rule, const Dim& value, int64_t most) {
+  if (value.is_constant()) return value.offset() > most;
+  const Condition rest = reduce(value <= most);
+  if (!rest.is_false()) keep(rule, rest);
+  return rest.is_false();
+}
+
+void Layer::keep(const Rule& rule, const Condition& condition) {
+  if (condition.is_true()) return;
+  auto own = std::ranges::find(conditions_, &rule, &RuleConditions::first);
+  if (own == conditions_.end()) own = conditions_.emplace(own, &rule, std::vector<Condition>());
+  if (std::ranges::find(own->second, condition) == own->second.end()) own->second.push_back(condition);
+}
+
+void Layer::state_conditions(ConditionTexts& texts) {
   if (op().status >= Status::Fallback) return;
-  std::map<std::string_view, SizeLimits> own;
-  for (const auto& [rule, condition] : conditions_) {
-    own[rule->id].add(condition);
-    graph().limit(*rule, condition);
-  }
-  for (const auto& [id, limits] : own) {
-    const std::string text = limits.text();
-    op().findings.push_back({.rule = graph().limits[id].first,
+  for (auto& [rule, conditions] : conditions_) {
+    const auto [entry, is_new] =
+        texts[rule].try_emplace(Condition::junction(Condition::Kind::All, std::move(conditions)));
+    if (is_new) {
+      SizeLimits limits;
+      limits.add(entry->first);
+      entry->second = limits.text();
+      graph().limit(*rule, entry->first);
+    }
+    op().findings.push_back({.rule = rule,
                              .status = Status::Uncertain,
-                             .message = "supported while " + text,
-                             .supported_while = text});
+                             .message = "supported while " + entry->second,
+                             .supported_while = entry->second});
     op().status = Status::Uncertain;
   }
 }
 
 bool Layer::require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high) {
+  if (value.is_constant() && low <= value.offset() && value.offset() <= high) return true;
   const Condition within = value >= low && value <= high;
   return surely(within) || require(rule, within, fmt::format("{} is {}; DLA takes {} to {}", what, value, low, high));
 }

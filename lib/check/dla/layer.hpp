@@ -1,6 +1,8 @@
 // One node as TensorRT's layer check sees it.
 #pragma once
 
+#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "lib/check/dla/platform.hpp"
@@ -15,6 +17,9 @@ inline constexpr int64_t kLargestDim = 8192;
 /// The ops that read a tensor's contents. A model output has a null reader.
 std::vector<const Op*> readers_of(const Tensor* tensor, const RuntimeGraph& graph);
 
+/// Most layers have the conditions of some layer before them.
+using ConditionTexts = std::map<const Rule*, std::unordered_map<Condition, std::string, ConditionHash>>;
+
 class Layer : public Inspection {
  public:
   Layer(Op& op, RuntimeGraph& graph, const Platform& platform) : Inspection(op, graph), platform_(platform) {}
@@ -27,15 +32,21 @@ class Layer : public Inspection {
   /// Refuses if the condition is false, and keeps it if it depends on the input sizes. False unless it holds.
   bool require(const Rule& rule, const Condition& condition, std::string_view message, std::string_view log = {});
   bool require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high);
+  /// Keeps the limit if it depends on the input sizes. The caller refuses.
+  bool exceeds_for_sure(const Rule& rule, const Dim& value, int64_t most);
   bool require_rank_4(std::string_view log = {});
   /// For layers that TensorRT wraps in reshapes.
   void note_low_rank() const;
   /// Reports the conditions that were kept, unless the layer is refused anyway.
-  void state_conditions();
+  void state_conditions(ConditionTexts& texts);
 
  private:
+  using RuleConditions = std::pair<const Rule*, std::vector<Condition>>;
+
+  void keep(const Rule& rule, const Condition& condition);
+
   const Platform& platform_;
-  std::vector<std::pair<const Rule*, Condition>> conditions_;
+  std::vector<RuleConditions> conditions_;
 };
 
 using LayerRules = RuleSet<void (*)(Layer&)>;

@@ -29,10 +29,12 @@ bool keeps_element_order(const std::vector<Op*>& chain, int64_t rank) {
 
 std::vector<Op*> shuffle_chain(Op& op, const RuntimeGraph& graph) {
   std::vector<Op*> chain;
+  if (!is_shuffle(&op)) return chain;
   if (is_shuffle(graph.producer(op.input(0))) && graph.sole_reader(op.input(0)) == &op) return chain;
-  for (Op* next = &op; is_shuffle(next) && next->output(0) != nullptr; next = graph.sole_reader(next->output(0))) {
-    chain.push_back(next);
-  }
+  chain.push_back(&op);
+  while (is_shuffle(chain.back()) && chain.back()->output(0) != nullptr)
+    chain.push_back(graph.sole_reader(chain.back()->output(0)));
+  chain.pop_back();
   return chain;
 }
 

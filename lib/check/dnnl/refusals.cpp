@@ -27,7 +27,8 @@ Outcome is_plain_cast(At at) {
   const DataType to = output_type(at);
   if (from == Float || to == Float || from == to) return true;
   if (from == Float16 || to == Float16) return false;
-  return !(from == Int32 && to == BFloat16) && !(from == BFloat16 && to == Int32);
+  const bool has_bfloat16 = from == BFloat16 || to == BFloat16;
+  return !has_bfloat16 || (from != Int32 && to != Int32);
 }
 
 Outcome are_matrices(At at) {
@@ -63,7 +64,7 @@ Outcome has_scalar_quantization(At at) {
   return is_single(3) && is_single(4) && is_single(6) && is_single(7);
 }
 
-const auto kRefusals = std::to_array<Restriction>({
+constexpr auto kRefusals = std::to_array<Restriction>({
     {"GPU engine present", [](At) -> Outcome { return false; }},
     {"GPU engine present and rank above 5", [](At at) -> Outcome { return at.input().rank() <= 5; }},
     {"GPU engine present and rank above 6", [](At at) -> Outcome { return at.input().rank() <= 6; }},

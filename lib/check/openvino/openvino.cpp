@@ -63,7 +63,7 @@ const DataTable& table() {
 }
 
 /// Each test says whether the node is clear of the table's `refused_when`.
-const auto kRefusals = std::to_array<Restriction>({
+constexpr auto kRefusals = std::to_array<Restriction>({
     {"an input is int8 or uint8",
      [](At at) -> Outcome { return bit_width(at.type()) != 8 || at.type() == DataType::Bool; }},
     {"the shape input itself has a zero-length dimension",

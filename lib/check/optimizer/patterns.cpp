@@ -49,15 +49,15 @@ const Tensor* match_erf_gate(const Context& context, const Tensor* gate, std::ve
 /// Either (x * gate) * 0.5 or (x * 0.5) * gate.
 bool fuse_gelu(Context& context, Op& op) {
   if (!context.since(1, 20) || op.opset < kFirstOpsetWithGelu || !op.is("Mul")) return false;
-  Op* inner = context.exclusive(beside(context, &op, 0.5), "Mul");
+  const Op* inner = context.exclusive(beside(context, &op, 0.5), "Mul");
   const Op& gated = inner != nullptr ? *inner : op;
   for (size_t i = 0; i < 2; ++i) {
     std::vector<Op*> members;
     const Tensor* x = match_erf_gate(context, gated.input(i), members);
-    Op* halved = inner != nullptr ? nullptr : context.exclusive(op.input(1 - i), "Mul");
-    const Tensor* factor = inner != nullptr ? inner->input(1 - i) : beside(context, halved, 0.5);
+    const Op* product =
+        members.emplace_back(context.exclusive(inner != nullptr ? inner->output(0) : op.input(1 - i), "Mul"));
+    const Tensor* factor = inner != nullptr ? inner->input(1 - i) : beside(context, product, 0.5);
     if (x == nullptr || factor != x) continue;
-    members.push_back(inner != nullptr ? inner : halved);
     fuse(context, op, "Gelu", {x}, std::move(members));
     return true;
   }

@@ -67,14 +67,13 @@ class Placer {
     const std::string why = op.members.empty() ? refusal.why
                                                : fmt::format("it is fused with {} more into {}; {}", op.members.size(),
                                                              op.node->op, refusal.why);
-    if (has_cpu_kernel(op)) {
-      op.report(*refusal.rule, Status::Fallback, why, "Node(s) placed on [CPUExecutionProvider]");
-    } else if (const Expansion* body = expander_.expand(op, at.graph())) {
+    const bool has_kernel = has_cpu_kernel(op);
+    if (const Expansion* body = has_kernel ? nullptr : expander_.expand(op, at.graph())) {
       const std::string outcome =
           body->op.empty() ? ""
                            : fmt::format(", in which {} is {}: {}", body->op, to_string(body->status), body->message);
       op.report(kExpanded, body->status, fmt::format("{} runs as its body{}", op.node->op, outcome), body->log);
-    } else if (!can_run_in_float(op) || cpu_.find(op, Kernels::Float16::AsFloat) == nullptr) {
+    } else if (!has_kernel && (!can_run_in_float(op) || cpu_.find(op, Kernels::Float16::AsFloat) == nullptr)) {
       reject(op, refusal, why);
     } else if (provider_.is_cpu()) {
       at.note(kFloat16Casts, fmt::format("{} has no kernel for float16", op.node->op));

@@ -72,10 +72,10 @@ void check_types(Op& op, const Schema& schema) {
 Release Release::of(Version version) {
   const Version oldest{.major = 1, .minor = kLimits.front().since_minor};
   const Version nearest = std::clamp(version.release(), oldest, kNewest);
-  const auto limits = std::prev(std::ranges::upper_bound(kLimits, nearest.minor, {}, &Limits::since_minor));
+  const Limits& limits = *std::prev(std::ranges::upper_bound(kLimits, nearest.minor, {}, &Limits::since_minor));
   return {.version = nearest,
-          .newest_opset = limits->opset,
-          .newest_ir_version = limits->ir_version,
+          .newest_opset = limits.opset,
+          .newest_ir_version = limits.ir_version,
           .is_known = nearest == version.release()};
 }
 

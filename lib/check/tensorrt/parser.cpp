@@ -80,8 +80,8 @@ const Tensor* main_tensor(const Op& op) {
 
 class Parser {
  public:
-  explicit Parser(const TargetOptions& options)
-      : options_(options), version_(Version::parse(options.runtime_version)) {}
+  Parser(const TargetOptions& options, OpenSizes open_sizes)
+      : options_(options), version_(Version::parse(options.runtime_version)), open_sizes_(open_sizes) {}
 
   void check(At at) const {
     const Op& op = at.op();
@@ -172,11 +172,15 @@ class Parser {
     if (shape.rank() > kHighestRank) {
       at.reject(kTensorSize,
                 fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kHighestRank));
-    } else if (version_.release() <= Version{10, 7} && shape.only_inputs() &&
-               at.exceeds(kTensorSize, shape.numel(), kMostElements)) {
+    } else if (has_element_limit(shape) && at.exceeds(kTensorSize, shape.numel(), kMostElements)) {
       at.reject(kTensorSize,
                 fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMostElements));
     }
+  }
+
+  bool has_element_limit(const Shape& shape) const {
+    if (version_.release() > Version{10, 7}) return false;
+    return open_sizes_ == OpenSizes::Limit ? shape.only_inputs() : std::ranges::all_of(shape, &Dim::is_constant);
   }
 
   void check_uint8(At at, const Tensor& tensor) const {
@@ -203,6 +207,7 @@ class Parser {
 
   const TargetOptions& options_;
   Version version_;
+  OpenSizes open_sizes_;
 };
 
 }  // namespace
@@ -218,8 +223,8 @@ bool needs_plugin(const Op& op, const TargetOptions& options) {
   return is_plugin(*op.node, options) || op.node->op.ends_with("_TRT");
 }
 
-void parse(RuntimeGraph& graph, const TargetOptions& options) {
-  const Parser parser(options);
+void parse(RuntimeGraph& graph, const TargetOptions& options, OpenSizes open_sizes) {
+  const Parser parser(options, open_sizes);
   parser.check_opset(graph);
   for (Op& op : graph.ops()) parser.check(Inspection(op, graph));
 }

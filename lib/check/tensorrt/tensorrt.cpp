@@ -32,7 +32,7 @@ void place_plumbing(Op& op, RuntimeGraph& graph) {
 }
 
 void place(RuntimeGraph& graph, const TargetOptions& options) {
-  parse(graph, options);
+  parse(graph, options, OpenSizes::Limit);
   for (Op& op : graph.remaining()) {
     if (!needs_plugin(op, options)) {
       place_plumbing(op, graph);
