@@ -29,6 +29,7 @@ std::span<const DataTable::Row> DataTable::rows(std::string_view op) const {
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
   std::vector<std::string_view> parts;
+  if (!text.empty()) parts.reserve(std::ranges::count(text, separator.front()) + 1);
   while (!text.empty()) {
     parts.push_back(text.substr(0, text.find(separator)));
     text.remove_prefix(std::min(parts.back().size() + separator.size(), text.size()));

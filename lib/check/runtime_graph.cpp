@@ -260,6 +260,20 @@ void RuntimeGraph::limit(const Rule& rule, const Condition& condition) {
   sizes.add(condition);
 }
 
+size_t RuntimeGraph::SizeQuestionHash::operator()(const SizeQuestion& question) const {
+  size_t hash = 0;
+  for (const Dim& dim : question.shape) hash = hash * 31 + dim.hash();
+  return hash;
+}
+
+bool RuntimeGraph::has_more_elements(const Rule& rule, const Shape& shape, int64_t most) {
+  SizeQuestion question{.rule = &rule, .shape = shape, .most = most};
+  if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
+  const Condition fits = reduce(shape.numel() <= most);
+  if (!fits.is_true() && !fits.is_false()) limit(rule, fits);
+  return answers_[std::move(question)] = fits.is_false();
+}
+
 void RuntimeGraph::doubt_everything() {
   const auto soften = [](std::vector<Finding>& list) {
     for (Finding& finding : list) finding.status = std::min(finding.status, Status::Uncertain);

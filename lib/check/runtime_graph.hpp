@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <ranges>
+#include <unordered_map>
 #include <vector>
 
 #include "lib/check/placement.hpp"
@@ -97,6 +98,8 @@ class RuntimeGraph {
   void report(const Rule& rule, Status status, std::string message, std::string log = {});
   /// Records that the rule applies to no node while the condition holds.
   void limit(const Rule& rule, const Condition& condition);
+  /// Whether the shape has more than `most` elements at every size. If that depends on the sizes, it is a limit.
+  bool has_more_elements(const Rule& rule, const Shape& shape, int64_t most);
   /// Keeps what is found, but makes none of it certain.
   void doubt_everything();
 
@@ -114,6 +117,17 @@ class RuntimeGraph {
     bool is_constant = false;
   };
 
+  struct SizeQuestion {
+    const Rule* rule = nullptr;
+    Shape shape;
+    int64_t most = 0;
+
+    bool operator==(const SizeQuestion&) const = default;
+  };
+  struct SizeQuestionHash {
+    size_t operator()(const SizeQuestion& question) const;
+  };
+
   Op& add_op(const Node& node, int opset, const Site& site, Op* parent, Op* caller);
   void add_run(const Run& run, Op* parent, Op* caller);
   void add_graph(const Run& run, Op* parent, Op* caller);
@@ -129,6 +143,8 @@ class RuntimeGraph {
   std::deque<Op> ops_;
   std::deque<Node> converted_;
   std::vector<Edge> edges_;  // by Tensor::index
+  // A model has few distinct shapes, and multiplying one out is slow.
+  std::unordered_map<SizeQuestion, bool, SizeQuestionHash> answers_;
 };
 
 }  // namespace onnxscope

@@ -108,7 +108,7 @@ void check_device_tensor(At at, const Tensor* tensor) {
   if (tensor == nullptr || tensor->value.kind != ValueKind::Tensor) return;
   const Shape& shape = tensor->value.shape.value();
   require_rank(at, shape.rank(), 0, kHighestTensorRank);
-  if (at.exceeds(kTensorSize, shape.numel(), kMostElements)) {
+  if (at.graph().has_more_elements(kTensorSize, shape, kMostElements)) {
     at.reject(kTensorSize, fmt::format("a tensor is {}, which has {} elements", shape, shape.numel()),
               std::string(kInvalidArgument));
   }

@@ -1,7 +1,7 @@
 // What the importer asks of the file as a whole.
 #include <algorithm>
-#include <cctype>
-#include <unordered_map>
+#include <numeric>
+#include <unordered_set>
 
 #include "lib/check/hlsl/engine.hpp"
 #include "lib/check/hlsl/rules.hpp"
@@ -77,11 +77,18 @@ void check_interface(RuntimeGraph& graph) {
 }
 
 void check_names(RuntimeGraph& graph) {
-  std::unordered_map<std::string, std::string_view> seen;
-  for (const std::string_view name : graph.model().tensor_names) {
-    std::string lower(name);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-    const std::string_view first = seen.emplace(std::move(lower), name).first->second;
+  const auto lower = [](unsigned char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  const auto hash = [&](std::string_view name) {
+    return std::accumulate(name.begin(), name.end(), size_t{0},
+                           [&](size_t sum, char c) { return sum * 131 + lower(c); });
+  };
+  const auto are_alike = [&](std::string_view a, std::string_view b) {
+    return std::ranges::equal(a, b, {}, lower, lower);
+  };
+  const std::vector<std::string_view>& names = graph.model().tensor_names;
+  std::unordered_set<std::string_view, decltype(hash), decltype(are_alike)> seen(names.size(), hash, are_alike);
+  for (const std::string_view name : names) {
+    const std::string_view first = *seen.insert(name).first;
     if (first == name) continue;
     graph.report(kFile, Status::Uncertain, fmt::format("the tensors {} and {} differ only in case", first, name));
     return;

@@ -105,8 +105,8 @@ void check_buffer(const Inspection& at, const Tensor& tensor) {
     at.reject(kTensorSize,
               fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kHighestRank));
   }
+  if (!at.graph().has_more_elements(kTensorSize, shape, kGuaranteedElements)) return;
   const Dim elements = shape.numel();
-  if (!at.exceeds(kTensorSize, elements, kGuaranteedElements)) return;
   const std::string has = fmt::format("a tensor is {}, with {} elements", shape, elements);
   if (surely(elements > UINT32_MAX)) {
     at.reject(kTensorSize, fmt::format("{}; the limit is {}", has, UINT32_MAX));

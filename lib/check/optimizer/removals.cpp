@@ -1,8 +1,7 @@
 // Nodes that go without a trace: constants, no-ops, duplicates and the arithmetic of a Reshape.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "lib/check/optimizer/passes.hpp"
 #include "lib/check/restriction.hpp"
@@ -86,16 +85,26 @@ const Tensor* passed_on(Context& context, const Op& op) {
   return is_copy ? input : nullptr;
 }
 
+void append_bytes(std::string& key, const auto& value) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof(value)>>(value);
+  key.append(bytes.data(), bytes.size());
+}
+
+/// Equal for ops that compute the same.
 std::string computation_of(const Context& context, const Op& op) {
-  std::string key = fmt::format("{} {} {} {}", op.node->domain, op.node->op, fmt::ptr(op.owner()), op.outputs.size());
+  std::string key = op.node->qualified_op();
+  append_bytes(key, std::array{op.owner() != nullptr ? op.owner()->index : SIZE_MAX, op.outputs.size()});
   for (const Tensor* input : op.inputs) {
     const auto count =
         context.is_fixed(input) && input->value.shape ? input->value.shape->numel().constant() : std::nullopt;
     const auto numbers = count && *count <= kLargestSharedConstant ? context.numbers(input) : std::nullopt;
+    key += numbers ? '=' : '@';
     if (numbers) {
-      fmt::format_to(std::back_inserter(key), " {}:{}:{}", input->value.dtype, input->value.shape->rank(), *numbers);
+      append_bytes(key, input->value.dtype);
+      append_bytes(key, std::array{input->value.shape->rank(), *count});
+      for (const double number : *numbers) append_bytes(key, number);
     } else {
-      fmt::format_to(std::back_inserter(key), " {}", fmt::ptr(input));
+      append_bytes(key, input != nullptr ? input->index : UINT32_MAX);
     }
   }
   for (const Attribute& attribute : op.node->attributes) key += encode_attribute(attribute);

@@ -172,7 +172,7 @@ class Parser {
     if (shape.rank() > kHighestRank) {
       at.reject(kTensorSize,
                 fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kHighestRank));
-    } else if (has_element_limit(shape) && at.exceeds(kTensorSize, shape.numel(), kMostElements)) {
+    } else if (has_element_limit(shape) && at.graph().has_more_elements(kTensorSize, shape, kMostElements)) {
       at.reject(kTensorSize,
                 fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMostElements));
     }
