@@ -25,13 +25,15 @@ ORT_PEER = (
 )
 # A child's peak memory starts at its parent's, so a small process of its own starts each run.
 LAUNCHER = """
-import os, sys, time
+import json, os, sys, time
 quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-for _ in range(int(sys.argv[1])):
+for command in json.load(sys.stdin):
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ, file_actions=quiet), 0)
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
     print([time.perf_counter() - start, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)])
 """
+TARGETS = ["dla", "tensorrt", "hlsl", "dml", "cpu", "cuda", "openvino", "dnnl"]
+MAIN_COMMANDS = ["infer", "profile", "check --target dml"]
 
 
 @dataclass
@@ -44,11 +46,12 @@ class Cost:
         return f"{self.seconds * 1000:,.0f} ms, {self.peak_bytes / 1e6:,.0f} MB"
 
 
-def measure(command: Command, runs: int = 15) -> Cost:
-    """The median time and the greatest peak."""
-    printed = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER, str(runs), *command], text=True)
-    times, peaks, exit_codes = zip(*map(json.loads, printed.splitlines()), strict=True)
-    return Cost(statistics.median(times), max(peaks), exit_codes[-1])
+def measure(commands: Sequence[Command], rounds: int) -> list[Cost]:
+    """The median time and the greatest peak of each. They take turns, because a machine's speed drifts."""
+    turns = json.dumps(list(commands) * rounds, default=str)
+    printed = subprocess.check_output([sys.executable, "-S", "-c", LAUNCHER], input=turns, text=True).splitlines()
+    runs = (zip(*map(json.loads, printed[i :: len(commands)]), strict=True) for i in range(len(commands)))
+    return [Cost(statistics.median(times), max(peaks), exit_codes[-1]) for times, peaks, exit_codes in runs]
 
 
 class Bench:
@@ -57,75 +60,66 @@ class Bench:
         self.corpus = corpus
         self.scratch = scratch
 
-    def ours(self, *arguments: str | Path, runs: int = 15) -> Cost:
-        cost = measure([self.binary, *arguments], runs)
-        if cost.exit_code not in (0, 1):
-            sys.exit(f"onnxscope {' '.join(map(str, arguments))} ended with {cost.exit_code}")
-        return cost
+    def ours(self, commands: Sequence[str], *arguments: str | Path, rounds: int) -> list[Cost]:
+        costs = measure([[self.binary, *command.split(), *arguments] for command in commands], rounds)
+        if any(cost.exit_code not in (0, 1) for cost in costs):
+            sys.exit(f"one of {commands} failed on {arguments}")
+        return costs
 
     def peers(self) -> None:
-        header("Model", "infer", "onnx", "ONNX Runtime", "Against onnx", "profile", "check (dla, dml)", "infer -o")
+        header("Model", "infer", "onnx", "ONNX Runtime", "Against onnx", "profile", "check: dla, dml", "infer -o")
         for name in PEER_MODELS:
             path = self.scratch / "filled.onnx"
             onnx.save(load_filled(self.corpus / f"{name}.onnx"), path)
-            infer = self.ours("infer", path)
-            first, second = (measure([sys.executable, "-c", peer, path], 3) for peer in (ONNX_PEER, ORT_PEER))
-            checks = [self.ours("check", path, "--target", target) for target in ("dla", "dml")]
+            peers: list[Command] = [[sys.executable, "-c", peer, path] for peer in (ONNX_PEER, ORT_PEER)]
+            infer, first, second = measure([[self.binary, "infer", path], *peers], 5)
+            base, *others = self.ours([*MAIN_COMMANDS, "check --target dla"], path, rounds=41)
+            profile, dml, dla = (f"{cost.seconds / base.seconds:.2f}x" for cost in others)
             row(
                 f"{name}, {path.stat().st_size / 1e6:.0f} MB",
                 infer,
                 first,
                 second if second.exit_code == 0 else "fails",
                 f"{first.seconds / infer.seconds:.0f}x",
-                f"{self.ours('profile', path).seconds / infer.seconds:.2f}x",
-                ", ".join(f"{check.seconds / infer.seconds:.2f}x" for check in checks),
-                self.ours("infer", path, "-o", self.scratch / "annotated.onnx", runs=3),
+                profile,
+                f"{dla}, {dml}",
+                *self.ours(["infer"], path, "-o", self.scratch / "annotated.onnx", rounds=3),
             )
 
     def whole_corpus(self) -> None:
         models = sorted(self.corpus.glob("*.onnx"))
-        header("Command", "Slowest model", "Its time", "Median against infer", "Worst against infer")
-        infer = {model: self.ours("infer", model, runs=5).seconds for model in models}
-        targets = ["dla", "tensorrt", "hlsl", "dml", "cpu", "cuda", "openvino", "dnnl"]
-        for command in ["infer", "profile", *(f"check --target {target}" for target in targets)]:
-            times = {model: self.ours(*command.split(), model, runs=5).seconds for model in models}
-            times = infer if command == "infer" else times
-            ratios = {model: times[model] / infer[model] for model in models}
-            slowest, worst = max(models, key=times.__getitem__), max(models, key=ratios.__getitem__)
-            median = statistics.median(ratios.values())
+        commands = ["infer", "profile", *(f"check --target {target}" for target in TARGETS)]
+        costs = [self.ours(commands, model, rounds=9) for model in models]
+        header("Command", "Slowest model", "Against infer: median", "worst", "Models above 1.5x")
+        for i, command in enumerate(commands):
+            ratios = [each[i].seconds / each[0].seconds for each in costs]
             row(
                 command,
-                slowest.stem,
-                f"{times[slowest] * 1000:.0f} ms",
-                f"{median:.2f}x",
-                f"{ratios[worst]:.2f}x ({worst.stem})",
+                f"{max(each[i].seconds for each in costs) * 1000:.0f} ms",
+                f"{statistics.median(ratios):.2f}x",
+                f"{max(ratios):.2f}x",
+                sum(ratio > 1.5 for ratio in ratios),
             )
-        one_by_one = sum(self.ours("check", model, "--target", "all", runs=3).seconds for model in models)
-        together = self.ours("check", *models, "--target", "all", runs=3).seconds
-        print(f"\nAll {len(models)} models on all targets: {one_by_one:.2f} s one by one,", end=" ")
-        print(f"and {together:.2f} s in one call on {os.cpu_count()} cores.")
+        check: Command = [self.binary, "check", "--target", "all"]
+        together, *alone = measure([[*check, *models], *([*check, model] for model in models)], 3)
+        print(f"\nAll {len(models)} models on all targets take {sum(cost.seconds for cost in alone):.2f} s one by one,")
+        print(f"and {together.seconds:.2f} s in one call on {os.cpu_count()} cores.")
 
     def weights(self) -> None:
-        header("Weights", "infer", "profile", "check --target dml")
-        for label, rows, external in [
-            ("4 KB", 1, False),
-            ("2 GB in the file", 488_281, False),
-            ("100 GB, external", 24_414_063, True),
-        ]:
+        header("Weights", *MAIN_COMMANDS)
+        sizes = [("4 KB", 1, False), ("2 GB in the file", 488_281, False), ("100 GB, external", 24_414_063, True)]
+        for label, rows, external in sizes:
             path = self.scratch / "weights.onnx"
             save_product(path, rows, external)
-            row(
-                label, self.ours("infer", path), self.ours("profile", path), self.ours("check", path, "--target", "dml")
-            )
+            row(label, *self.ours(MAIN_COMMANDS, path, rounds=15))
 
     def nodes(self) -> None:
-        header("Nodes", "infer", "profile", "check --target dml")
+        header("Nodes", *MAIN_COMMANDS)
         for form in ("deep", "wide"):
             for count in (10_000, 100_000, 1_000_000):
                 path = self.scratch / "nodes.onnx"
                 save_nodes(path, count, form == "deep")
-                commands = (["infer"], ["profile"], ["check", "--target", "dml"])
-                row(f"{count:,}, {form}", *(self.ours(*command, path, runs=3) for command in commands))
+                row(f"{count:,}, {form}", *self.ours(MAIN_COMMANDS, path, rounds=3))
 
 
 def save_model(path: Path, graph: onnx.GraphProto) -> None:
