@@ -97,19 +97,19 @@ void share_macs(RuntimeGraph& graph, const CostRules& rules, Placement& placemen
     total += found->second;
     by_status[op.status] += found->second.count;
   }
-  const auto share = [&](Status status) {
-    return by_status[status].is_zero() ? std::optional(0.0) : by_status[status].ratio_to(total.count);
+  const auto share = [&](const Count& part) {
+    return part.is_zero() ? std::optional(0.0) : part.ratio_to(total.count);
   };
-  const auto supported = share(Status::Supported);
-  const auto uncertain = share(Status::Uncertain);
+  const auto on_target = share(by_status[Status::Supported] + by_status[Status::Uncertain]);
   if (!total.complete) {
     placement.why_no_mac_share = "not all MACs can be counted";
   } else if (total.count.is_zero()) {
     placement.why_no_mac_share = "the model has no MACs";
-  } else if (!supported || !uncertain) {
+  } else if (!on_target) {
     placement.why_no_mac_share = "the share of the MACs depends on the sizes";
   } else {
-    placement.macs = {.supported = *supported, .uncertain = *uncertain};
+    const double supported = share(by_status[Status::Supported]).value_or(0);
+    placement.macs = {.supported = supported, .uncertain = *on_target - supported};
   }
 }
 

@@ -29,7 +29,7 @@ std::optional<Finding> share_finding(const Placement& placement, double least) {
   if (!may_do) finding.status = Status::Rejected;
   finding.message =
       fmt::format("{}% of the MACs are {}on the target, and {}% is required",
-                  percent(may_do ? share.supported : share.on_target()), may_do ? "surely " : "", percent(least));
+                  percent(may_do ? share.supported : share.on_target()), may_do ? "known to be " : "", percent(least));
   return finding;
 }
 

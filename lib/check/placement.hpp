@@ -60,6 +60,7 @@ struct TargetOptions {
 
 /// Shares from 0 to 1 of the MACs that are not folded away.
 struct MacShare {
+  /// 0 if only the sum of the two is the same at every size.
   double supported = 0;
   double uncertain = 0;
 

@@ -75,14 +75,23 @@ void compare_formulas(CostChange& change, std::optional<double> max_increase) {
   }
 }
 
-CostChange cost_change(std::string_view name, Figure before, Figure after, std::optional<double> max_increase) {
+bool are_alike(const Timeline& a, const Timeline& b) {
+  const auto text = [](const Lifetime& lifetime) {
+    return std::tuple(lifetime.first, lifetime.last, to_string(lifetime.bytes));
+  };
+  return a.unsized.size() == b.unsized.size() && std::ranges::equal(a.lifetimes, b.lifetimes, {}, text, text);
+}
+
+/// `has_same_parts` says that even what is not counted exactly is as it was.
+CostChange cost_change(std::string_view name, Figure before, Figure after, bool has_same_parts,
+                       std::optional<double> max_increase) {
   CostChange change{.name = name, .before = std::move(before), .after = std::move(after)};
   if (max_increase) change.is_within_limit = Truth::Unknown;
   const auto is_exact = [](const Figure& figure) {
     return figure.complete && !figure.count.depends_on(SymbolKind::Data);
   };
-  if (to_string(change.before.count) == to_string(change.after.count) && change.before.complete &&
-      change.after.complete) {
+  const bool is_whole = has_same_parts || (change.before.complete && change.after.complete);
+  if (is_whole && to_string(change.before.count) == to_string(change.after.count)) {
     change.increase = 0;
   } else if (is_exact(change.before) && is_exact(change.after)) {
     try {
@@ -171,9 +180,11 @@ Diff compare(const Profile& before, const Profile& after, std::vector<std::pair<
   const auto peak = [](const Profile& profile) {
     return Figure{.count = profile.peak.bytes, .complete = profile.peak.exact};
   };
-  diff.costs = {cost_change("macs", before.total.macs, after.total.macs, max_increase),
-                cost_change("params", params(before), params(after), max_increase),
-                cost_change("peak_memory", peak(before), peak(after), max_increase)};
+  const bool same_memory =
+      (before.timeline.unsized.empty() || diff.nodes.empty()) && are_alike(before.timeline, after.timeline);
+  diff.costs = {cost_change("macs", before.total.macs, after.total.macs, diff.nodes.empty(), max_increase),
+                cost_change("params", params(before), params(after), true, max_increase),
+                cost_change("peak_memory", peak(before), peak(after), same_memory, max_increase)};
   for (auto& [first, second] : placements)
     diff.targets.push_back(compare_placements(std::move(first), std::move(second), old_names));
   return diff;

@@ -63,7 +63,8 @@ class TextReport {
     std::string text;
     for (const Finding* finding : std::span(group.findings).first(shown)) {
       if (finding->node) text += "  " + printable(node_label(placement, *finding)) + '\n';
-      text += finding->node ? "    " + printable(finding->message) + '\n' : labelled(Tone::Plain, "    ", finding->message);
+      text +=
+          finding->node ? "    " + printable(finding->message) + '\n' : labelled(Tone::Plain, "    ", finding->message);
     }
     if (shown == count) return text;
     return text + "  " + style_.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", count - shown)) +

@@ -97,6 +97,7 @@ class Painter {
   void add_box(const Group& group) {
     Box box = labelled_box(group);
     box.steps = group.items;
+    if (group.is_centre) box.marks.emplace_back("--around");
     std::set<std::optional<size_t>> partitions;
     for (const size_t i : group.items) {
       const Item& item = items_[i];
@@ -187,7 +188,7 @@ class Painter {
     picture_.headlines.push_back(fmt::format("Costliest: {}, with {} of the MACs{}",
                                              costliest->kind == Box::Kind::Group ? costliest->title : costliest->detail,
                                              share_text(costliest->share),
-                                             ties > 1 ? fmt::format(" (as have {} more)", ties - 1) : ""));
+                                             ties > 1 ? fmt::format(" (tied with {} more)", ties - 1) : ""));
     if (!profile_.total.macs.count.number())
       picture_.remarks.emplace_back("Shares are those with each open size at 256; --shape sets others.");
     if (!profile_.total.macs.complete)

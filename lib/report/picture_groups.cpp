@@ -184,12 +184,16 @@ std::vector<Group> choose_groups(const std::vector<Item>& items, const Analysis&
         fmt::format("Hidden as constants or shape arithmetic: {}.", counted(items.size() - visible.size(), "node")));
   }
   if (!options.around.empty()) {
-    visible = neighbourhood(items, analysis, visible, find_node(items, analysis, options.around), options.radius);
+    const size_t centre = find_node(items, analysis, options.around);
+    visible = neighbourhood(items, analysis, visible, centre, options.radius);
     remarks.push_back(fmt::format("Only the {} nearest to {} are shown.", counted(visible.size(), "node"),
                                   shortened(printable(options.around), 60)));
+    std::vector<Group> groups = options.depth ? by_module(items, visible, *options.depth, false) : one_each(visible);
+    for (Group& group : groups) group.is_centre = std::ranges::count(group.items, centre) > 0;
+    return groups;
   }
   if (options.depth) return by_module(items, visible, *options.depth, false);
-  const bool fits = options.all || !options.around.empty() || visible.size() <= kMostBoxes;
+  const bool fits = options.all || visible.size() <= kMostBoxes;
   return fits ? one_each(visible) : collapsed(items, visible, remarks);
 }
 

@@ -18,6 +18,8 @@ struct Group {
   std::vector<size_t> items;
   /// How many like modules it stands for.
   size_t repeats = 1;
+  /// It holds the node whose neighbourhood is shown.
+  bool is_centre = false;
 };
 
 /// "past.*.key" for "past.12.key".

@@ -88,8 +88,8 @@ class Cleaner {
   void unlist_initializers() {
     for (Initializer& initializer : graph().initializers) {
       if (!std::exchange(initializer.is_listed_as_input, false)) continue;
-      changes_.push_back({"initializer-input", std::string(draft_.model.name_of(initializer.tensor)),
-                          "is no longer listed as an input"});
+      changes_.push_back(
+          {"initializer-input", std::string(draft_.model.name_of(initializer.tensor)), "taken off the list of inputs"});
     }
     // Before that version, every initializer had to be listed.
     draft_.model.ir_version = std::max<int64_t>(draft_.model.ir_version, 4);
@@ -99,7 +99,7 @@ class Cleaner {
     for (const auto& [tensor, stated] : stale_annotations(stage_.analysis)) {
       if (std::erase_if(graph().annotations, [&](const Declaration& old) { return old.tensor == tensor->id; }) == 0)
         continue;
-      changes_.push_back({"stale-annotation", stage_.analysis.path(*tensor), "is no longer annotated wrongly"});
+      changes_.push_back({"stale-annotation", stage_.analysis.path(*tensor), "rid of a wrong annotation"});
     }
   }
 
@@ -111,7 +111,7 @@ class Cleaner {
       if (type.shape || !value.shape || !value.is_resolved()) continue;
       type = declared_type(value);
       changes_.push_back(
-          {"output-type", std::string(draft_.model.name_of(tensor)), "had no shape in the file, and now has"});
+          {"output-type", std::string(draft_.model.name_of(tensor)), "given the shape that the file lacked"});
     }
   }
 
@@ -124,7 +124,7 @@ class Cleaner {
     if (!raw || (has_fixed_name_[output->id] && std::ranges::any_of(graph().outputs, is_it))) return false;
     graph().initializers.push_back(
         draft_.constant(output->id, output->value.dtype, output->value.shape->sizes().value(), *raw));
-    changes_.push_back({"fold", step.node->name, "is now a constant"});
+    changes_.push_back({"fold", step.node->name, "folded into a constant"});
     return true;
   }
 
@@ -165,7 +165,7 @@ class Cleaner {
     } else {
       return false;
     }
-    changes_.push_back({"no-op", step.node->name, "changed nothing, and is removed"});
+    changes_.push_back({"no-op", step.node->name, "removed as a no-op"});
     return true;
   }
 
@@ -188,7 +188,7 @@ class Cleaner {
       node.attributes.clear();
       node.encoded = {};
     }
-    changes_.push_back({"constant-shape", node.name, "has a constant shape"});
+    changes_.push_back({"constant-shape", node.name, "given a constant shape"});
   }
 
   void list_removed(const std::vector<Node>& before) {
@@ -197,7 +197,7 @@ class Cleaner {
       if (next != graph().nodes.end() && next->name == node.name) {
         ++next;
       } else {
-        changes_.push_back({"unused", node.name, "is not needed, and is removed"});
+        changes_.push_back({"unused", node.name, "removed as not needed"});
       }
     }
   }

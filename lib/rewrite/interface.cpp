@@ -112,7 +112,7 @@ Model pin_sizes(const Model& model, const ShapeOptions& given, Workshop& shop) {
   for (auto* declarations : {&graph.inputs, &graph.outputs, &graph.annotations}) {
     for (auto& [tensor, type] : *declarations) {
       if (!restate(type, *before[tensor], *after[tensor]) || declarations == &graph.annotations) continue;
-      shop.changes.push_back({"size", std::string(model.name_of(tensor)), "is now " + to_string(type)});
+      shop.changes.push_back({"size", std::string(model.name_of(tensor)), "now " + to_string(type)});
     }
   }
   // What --shape states of an operator without a rule is kept as an annotation.
@@ -139,7 +139,7 @@ Model cut(const Stage& stage, const std::vector<std::string>& inputs, const std:
     const Declaration output = boundary(stage, name, "--outputs");
     if (lists(graph.outputs, output.tensor)) continue;
     graph.outputs.push_back(output);
-    shop.changes.push_back({"cut", name, "is an output, " + to_string(output.type)});
+    shop.changes.push_back({"cut", name, "now an output, " + to_string(output.type)});
   }
   for (const std::string& name : inputs) {
     const Declaration input = boundary(stage, name, "--inputs");
@@ -150,14 +150,14 @@ Model cut(const Stage& stage, const std::vector<std::string>& inputs, const std:
     // Its producer stays if another of its outputs is needed.
     const TensorId unread = draft.add_tensor(name + "_unread");
     for (Node& node : graph.nodes) std::ranges::replace(node.outputs, input.tensor, unread);
-    shop.changes.push_back({"cut", name, "is an input, " + to_string(input.type)});
+    shop.changes.push_back({"cut", name, "now an input, " + to_string(input.type)});
   }
   draft.remove_unused();
   const std::vector<int> uses = count_uses(draft.model);
   std::erase_if(graph.inputs, [&](const Declaration& input) {
     if (uses[input.tensor] > 0) return false;
     shop.changes.push_back(
-        {"cut", std::string(draft.model.name_of(input.tensor)), "is no input now, as no output needs it"});
+        {"cut", std::string(draft.model.name_of(input.tensor)), "dropped from the inputs as not needed"});
     return true;
   });
   std::erase_if(graph.annotations, [&](const Declaration& old) {

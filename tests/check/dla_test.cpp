@@ -192,6 +192,12 @@ TEST_CASE("dynamic sizes give conditions, and a range sends everything to the GP
         Status::Fallback);
 }
 
+TEST_CASE("the share of the MACs is known where only its certainty depends on the sizes") {
+  const Placement placement =
+      place("dla", model_text("float[1,3,h,w] x, float[1,8] v", "c = Conv(x, W[8,3,1,1]) y = Gemm(v, W[8,8])", 17));
+  CHECK(placement.macs.value().on_target() == 1);
+}
+
 TEST_CASE("subgraphs are counted against the cap") {
   CHECK(place_chain(16, {}).partitions == 16);
   CHECK_FALSE(has_finding(place_chain(16, {}), "dla/subgraph-limit"));

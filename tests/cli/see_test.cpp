@@ -106,7 +106,7 @@ TEST_CASE("diff shows changes to outputs and accepted sizes") {
   const json report = diff("float[n] x", "y = Relu(x)", "y = Reshape(x, {-1,2})").parsed();
   CHECK(report["outputs"][0]["new"] == "float[n//2, 2]");
   CHECK(report["constraints"][0]["name"] == "n % 2 == 0");
-  CHECK(onnxscope({"diff", kResnet, kResnet, "--markdown"}).out.starts_with("## PASS"));
+  CHECK(onnxscope({"diff", kDecoder, kDecoder, "--markdown", "--max-increase=0"}).out.starts_with("## PASS"));
 }
 
 }  // namespace onnxscope::cli

@@ -361,7 +361,10 @@ inline constexpr Rule kStandalone = {
     .evidence = Evidence::Log,
     .why =
         "Reformatting, constants that are operands, shape arithmetic and the parser's own reshapes all run on the GPU.",
-    .remedy = "Give trtexec --inputIOFormats and --outputIOFormats; dla_hwc4 also suits an input of 1, 3 or 4 channels that a Conv reads. Keep rank 4, fold constant operands into a Conv, and remove shape arithmetic with `onnxscope fix`.",
+    .remedy =
+        "Give trtexec --inputIOFormats and --outputIOFormats; dla_hwc4 also suits an input of 1, 3 or 4 channels that "
+        "a Conv reads. Keep rank 4, fold constant operands into a Conv, and remove shape arithmetic with `onnxscope "
+        "fix`.",
     .source = kLogs,
 };
 
