@@ -81,6 +81,8 @@ class Bundle:
         )
 
     def licence_texts(self, extracted: str, files: list[str]) -> list[Path]:
+        if not Path(extracted).is_dir():
+            raise SystemExit(f"the licence in {extracted} is gone; delete .env/build, and run this again")
         installed = [self.environment / file for file in files if file.startswith("share/licenses/")]
         return [text for text in [*Path(extracted, "info", "licenses").rglob("*"), *installed] if text.is_file()]
 
