@@ -1,13 +1,11 @@
 // The commands that draw: graph and report.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
 #include "lib/check/targets.hpp"
 #include "lib/model/error.hpp"
+#include "lib/model/letters.hpp"
 #include "lib/model/system.hpp"
 #include "lib/report/html_report.hpp"
 #include "profilers/rules.hpp"
@@ -41,8 +39,7 @@ std::string draw(const Picture& picture, const std::string& format) {
 
 std::string format_of(const std::string& output) {
   if (output.empty() || output == "-") return "dot";
-  std::string extension = std::filesystem::path(output).extension().string();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string extension = lower_case(std::filesystem::path(output).extension().string());
   for (const char* format : {"svg", "png", "pdf", "dot", "gv"}) {
     if (extension == fmt::format(".{}", format)) return format;
   }

@@ -16,8 +16,7 @@ namespace onnxscope {
 namespace {
 
 void reject_failing_node(const Failure& failure, RuntimeGraph& graph) {
-  const Step* outermost = failure.step;
-  while (outermost->site.owner != nullptr) outermost = outermost->site.owner;
+  const Step* outermost = graph.analysis().main.steps[main_position(*failure.step, graph.analysis())];
   std::ranges::find(graph.ops(), outermost, &Op::source)->report(kCannotRun, Status::Rejected, failure.why);
 }
 

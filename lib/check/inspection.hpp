@@ -29,7 +29,7 @@ class Inspection {
   /// The contents of a small input, if they are numbers.
   std::optional<std::vector<double>> numbers(size_t index) const { return graph_.numbers(op_.input(index)); }
   /// From the attribute, or else the input; empty if there is neither. Throws std::bad_optional_access if not known.
-  std::vector<double> list(std::string_view attribute, size_t index) const;
+  std::vector<double> list(std::string_view attribute, size_t index = SIZE_MAX) const;
 
   void reject(const Rule& rule, std::string message, std::string log = {}) const {
     op_.report(rule, Status::Rejected, std::move(message), std::move(log));

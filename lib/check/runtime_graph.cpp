@@ -29,10 +29,6 @@ std::optional<std::vector<double>> tracked_numbers(const Elements& elements) {
 
 }  // namespace
 
-bool Op::is_any_of(std::initializer_list<std::string_view> standard_ops) const {
-  return node->domain.empty() && std::ranges::find(standard_ops, node->op) != standard_ops.end();
-}
-
 const Op* Op::owner() const {
   const Op* around = parent;
   while (around != nullptr && around->is_removed()) around = around->parent;

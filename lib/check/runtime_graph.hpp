@@ -37,7 +37,6 @@ struct Op : Step {
 
   bool is_blank() const { return source == nullptr; }
   bool is_removed() const { return status == Status::Folded || is_call; }
-  bool is_any_of(std::initializer_list<std::string_view> standard_ops) const;
   /// The node whose body it is in once constant branches are inlined; null in the main graph.
   const Op* owner() const;
   /// Adds a finding, unless an earlier one says as much, and lowers the status to match.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "lib/check/cuda/cuda.hpp"
 #include "lib/check/data_table.hpp"
@@ -20,6 +19,7 @@
 #include "lib/check/tensorrt/tensorrt.hpp"
 #include "lib/check/version.hpp"
 #include "lib/model/error.hpp"
+#include "lib/model/letters.hpp"
 
 namespace onnxscope {
 namespace {
@@ -33,12 +33,6 @@ struct Choice {
 constexpr std::array kChoices = {Choice{"device", &TargetOptions::device, &Runtime::devices},
                                  Choice{"precision", &TargetOptions::precision, &Runtime::precisions},
                                  Choice{"storage", &TargetOptions::storage, &Runtime::storages}};
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
 
 const Runtime& find_runtime(std::string_view name) {
   std::vector<std::string> names;
@@ -111,9 +105,6 @@ void fill_in_defaults(Target& target) {
       const std::vector<std::string>& choices = target.runtime->*choice.choices;
       std::string& value = target.options.*choice.value;
       if (value.empty() && !choices.empty()) value = choices.front();
-      if (value.empty() || std::ranges::find(choices, value) != choices.end()) continue;
-      throw InputError(
-          fmt::format("target {}: {} has no {} '{}'", target.name, target.runtime->name, choice.option, value));
     }
     if (target.options.runtime_version.empty()) target.options.runtime_version = target.runtime->default_version;
     target.description = target.runtime->describe(target.options);

@@ -21,6 +21,10 @@ std::vector<const Tensor*> Step::reads() const {
   return tensors;
 }
 
+bool Step::is_any_of(std::initializer_list<std::string_view> standard_ops) const {
+  return node->domain.empty() && std::ranges::find(standard_ops, node->op) != standard_ops.end();
+}
+
 Origin Step::origin() const {
   Origin most = Origin::Constants;
   for (const Tensor* tensor : outputs) {
@@ -35,6 +39,12 @@ std::string Analysis::path(const Tensor& tensor) const {
 
 std::string path(const Step& step) {
   return path_at(step.site, step.node->name);
+}
+
+size_t main_position(const Step& step, const Analysis& analysis) {
+  const Step* outermost = &step;
+  while (outermost->site.owner != nullptr) outermost = outermost->site.owner;
+  return outermost->node - analysis.model->graph.nodes.data();
 }
 
 void for_each_step(const Run& run, const std::function<void(const Step&)>& visit) {

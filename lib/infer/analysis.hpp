@@ -56,6 +56,7 @@ struct Step {
   bool has_failing_branch = false;
 
   bool is(std::string_view standard_op) const { return node->op == standard_op && node->domain.empty(); }
+  bool is_any_of(std::initializer_list<std::string_view> standard_ops) const;
   const Tensor* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
   const Tensor* output(size_t index) const { return index < outputs.size() ? outputs[index] : nullptr; }
   /// The inputs that are there, and what its bodies capture.
@@ -112,6 +113,9 @@ struct Analysis {
 };
 
 std::string path(const Step& step);
+
+/// The main graph's node that a step is, or is inside of, as a position among its steps.
+size_t main_position(const Step& step, const Analysis& analysis);
 
 /// Visits a step before the steps of its bodies.
 void for_each_step(const Run& run, const std::function<void(const Step&)>& visit);

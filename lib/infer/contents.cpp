@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "lib/infer/real.hpp"
+#include "lib/model/letters.hpp"
 
 namespace onnxscope {
 namespace {
@@ -85,7 +86,7 @@ Dim Contents::name_element(const Tensor& tensor, const Element& element) {
   std::string name(analysis_.model->name_of(tensor.id));
   if (tensor.producer != nullptr && (name.size() > kLongestBorrowedName || to_identifier(name) != name)) {
     name = tensor.producer->node->op;
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    name = lower_case(name);
   }
   Symbol symbol{.name = name, .kind = SymbolKind::Data};
   if (tensor.value.origin == Origin::Data) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "lib/model/decode_model.hpp"
+#include "lib/model/letters.hpp"
 #include "lib/model/system.hpp"
 #include "lib/model/text_format.hpp"
 #include "lib/model/wire.hpp"
@@ -37,9 +37,7 @@ constexpr auto kOtherFormats = std::to_array<Signature>({
 /// The first characters that are no space and no byte order mark.
 std::string opening_of(std::string_view bytes) {
   const size_t start = bytes.substr(0, 4096).find_first_not_of("\xEF\xBB\xBF \t\r\n");
-  std::string opening(start == std::string_view::npos ? "" : bytes.substr(start, 16));
-  std::ranges::transform(opening, opening.begin(), [](unsigned char c) { return std::tolower(c); });
-  return opening;
+  return start == std::string_view::npos ? "" : lower_case(bytes.substr(start, 16));
 }
 
 void refuse_other_formats(std::string_view bytes) {

@@ -9,10 +9,6 @@
 namespace onnxscope {
 namespace {
 
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json to_json(const Finding& finding, const Placement& placement, const Gate& gate) {
   return {{"rule", finding.rule->id},
           {"severity", gate.severity(finding)},

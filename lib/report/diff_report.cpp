@@ -131,7 +131,6 @@ Verdict verdict_of(const DiffReport& report) {
 
 Json differences_json(const std::vector<Difference>& list) {
   Json entries = Json::array();
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   for (const auto& [name, before, after] : list)
     entries.push_back({{"name", name}, {"old", or_null(before)}, {"new", or_null(after)}});
   return entries;

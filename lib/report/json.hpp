@@ -21,6 +21,10 @@ Json to_json(const std::optional<PartialShape>& shape);
 Json to_json(DataType dtype);
 Json to_json(const Failure& failure);
 
+inline Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 /// Appends to an object in constant time. The key must be new.
 void append(Json& object, std::string key, Json value);
 

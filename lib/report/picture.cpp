@@ -227,12 +227,6 @@ class Painter {
 
 }  // namespace
 
-size_t main_position(const Step& step, const Analysis& analysis) {
-  const Step* outermost = &step;
-  while (outermost->site.owner != nullptr) outermost = outermost->site.owner;
-  return outermost->node - analysis.model->graph.nodes.data();
-}
-
 Picture make_picture(const Profile& profile, const Placement* placement, const PictureOptions& options) {
   return Painter(profile, placement).paint(options);
 }

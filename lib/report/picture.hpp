@@ -58,7 +58,4 @@ Picture make_picture(const Profile& profile, const Placement* placement, const P
 /// In Graphviz's language. Box i has the id "box<i>".
 std::string to_dot(const Picture& picture);
 
-/// The main graph's node that a step is, or is inside of, as a position among its steps.
-size_t main_position(const Step& step, const Analysis& analysis);
-
 }  // namespace onnxscope

@@ -13,10 +13,6 @@ namespace {
 // One round can make an operand a constant that the next can read.
 constexpr int kMostRounds = 4;
 
-bool is_any_of(const Step& step, std::initializer_list<std::string_view> ops) {
-  return std::ranges::any_of(ops, [&](std::string_view op) { return step.is(op); });
-}
-
 /// As raw_data, if all of its elements are known numbers.
 std::optional<std::string> known_contents(const Value& value) {
   using enum DataType;
@@ -61,9 +57,12 @@ class Cleaner {
     complete_outputs();
     std::vector<Node> kept;
     for (const Step* step : stage_.analysis.main.steps) {
-      Node& node = graph().nodes[step->node - stage_.model->graph.nodes.data()];
+      Node& node = graph().nodes[main_position(*step, stage_.analysis)];
       if (fold(*step) || bypass(*step)) continue;
       give_constant_target(*step, node);
+      for (const TensorId id : node.outputs) {
+        if (id != kNoTensor) is_written_[id] = true;
+      }
       kept.push_back(std::move(node));
     }
     for (Node& node : kept) {
@@ -118,7 +117,7 @@ class Cleaner {
   bool fold(const Step& step) {
     const Tensor* output = step.output(0);
     if (step.outputs.size() != 1 || output == nullptr || uses_[output->id] == 0) return false;
-    if (is_any_of(step, {"Constant", "DequantizeLinear", "Identity", "QuantizeLinear"})) return false;
+    if (step.is_any_of({"Constant", "DequantizeLinear", "Identity", "QuantizeLinear"})) return false;
     const auto is_it = [&](const Declaration& declaration) { return declaration.tensor == output->id; };
     const auto raw = known_contents(output->value);
     if (!raw || (has_fixed_name_[output->id] && std::ranges::any_of(graph().outputs, is_it))) return false;
@@ -143,15 +142,15 @@ class Cleaner {
     if (step.is("Identity")) return true;
     if (step.is("Dropout"))
       return holds_only(step, "training_mode", 2, 0) && (step.output(1) == nullptr || uses_[step.output(1)->id] == 0);
-    if (is_any_of(step, {"Cast", "CastLike"}))
+    if (step.is_any_of({"Cast", "CastLike"}))
       return x.dtype == y.dtype && x.dtype != DataType::Unknown && bit_width(x.dtype) != 8;
-    if (is_any_of(step, {"Concat", "Max", "Mean", "Min", "Sum"})) return step.inputs.size() == 1;
+    if (step.is_any_of({"Concat", "Max", "Mean", "Min", "Sum"})) return step.inputs.size() == 1;
     if (!x.shape || x.shape != y.shape) return false;
     if (step.is("Pad")) return step.opset >= 2 && holds_only(step, "pads", 1, 0);
     if (step.is("Slice")) return holds_only(step, "steps", 4, 1);
     if (step.is("Transpose"))
       return step.node->find("perm") != nullptr && std::ranges::is_sorted(step.node->integers("perm"));
-    return is_any_of(step, {"Expand", "Flatten", "Reshape", "Squeeze", "Tile"});
+    return step.is_any_of({"Expand", "Flatten", "Reshape", "Squeeze", "Tile"});
   }
 
   bool bypass(const Step& step) {
@@ -170,9 +169,6 @@ class Cleaner {
   }
 
   void give_constant_target(const Step& step, Node& node) {
-    for (const TensorId id : node.outputs) {
-      if (id != kNoTensor) is_written_[id] = true;
-    }
     if (!step.is("Reshape") || step.input(1) == nullptr || step.output(0) == nullptr) return;
     const Value& target = step.input(1)->value;
     const auto& shape = step.output(0)->value.shape;

@@ -72,7 +72,7 @@ constexpr auto kRefusals = std::to_array<Restriction>({
     {"ceil_mode is not 0", [](At at) -> Outcome { return !at.node().flag("ceil_mode"); }},
     {"rank below 3", [](At at) -> Outcome { return at.input().rank() >= 3; }},
     {"more than one output", [](At at) -> Outcome { return at.output_count() == 1; }},
-    {"a dilation above 1", [](At at) -> Outcome { return all_are(at.list("dilations", SIZE_MAX), 1); }},
+    {"a dilation above 1", [](At at) -> Outcome { return all_are(at.list("dilations"), 1); }},
     {"X has rank 3", [](At at) -> Outcome { return at.input().rank() != 3; }},
     {"scale, bias, mean or variance is not rank 1",
      [](At at) -> Outcome { return all_inputs(at, 1, [&](size_t i) { return at.input(i).rank() == 1; }); }},

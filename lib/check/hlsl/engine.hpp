@@ -7,6 +7,9 @@
 
 namespace onnxscope::hlsl {
 
+/// On each axis of a dispatch.
+inline constexpr int64_t kMostGroups = 65535;
+
 const DataTable& table();
 
 struct Engine {

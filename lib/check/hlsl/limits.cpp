@@ -11,7 +11,6 @@ namespace {
 
 using At = const Inspection&;
 
-constexpr int64_t kMostGroups = 65535;
 constexpr int64_t kHighestRank = 8;
 constexpr int64_t kGuaranteedElements = int64_t{1} << 27U;
 constexpr int64_t kLongest2dSide = 16384;

@@ -12,12 +12,6 @@ namespace {
 using At = const Inspection&;
 using enum DataType;
 
-constexpr int64_t kMostGroups = 65535;
-
-std::vector<double> attribute(At at, std::string_view name) {
-  return at.list(name, SIZE_MAX);
-}
-
 bool none_negative(const std::vector<double>& numbers) {
   return std::ranges::none_of(numbers, [](double number) { return number < 0; });
 }
@@ -95,7 +89,7 @@ Outcome parameters_fit_axis(At at) {
 }
 
 Outcome reduces_leading_axes(At at) {
-  const std::vector<double> axes = attribute(at, "axes");
+  const std::vector<double> axes = at.list("axes");
   return axes.size() <= 1 || std::ranges::equal(axes, std::views::iota(size_t{0}, axes.size()));
 }
 
@@ -201,8 +195,8 @@ std::vector<Restriction> make_restrictions() {
       {"no empty result, no step of 0", is_not_empty},
       {"no import check is attached; data other than float is read as float32", is_float},
       {"no mask output", one_output},
-      {"no negative axes", [](At at) -> Outcome { return none_negative(attribute(at, "axes")); }},
-      {"no negative pads", [](At at) -> Outcome { return none_negative(attribute(at, "pads")); }},
+      {"no negative axes", [](At at) -> Outcome { return none_negative(at.list("axes")); }},
+      {"no negative pads", [](At at) -> Outcome { return none_negative(at.list("pads")); }},
       {"no shader for a non-constant cast to int64",
        [](At at) -> Outcome { return to_data_type(at.node().integer("to")) != Int64 || is_evaluated_on_cpu(at); }},
       {"no shader for a non-constant rank-0 output",

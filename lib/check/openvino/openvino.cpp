@@ -80,7 +80,7 @@ constexpr auto kRefusals = std::to_array<Restriction>({
      [](At at) -> Outcome { return !at.has_input(1) || at.graph().model().name_of(at.op().input(1)->id) != "axes"; }},
     {"scales attribute has more than 2 values and the first two are not both 1",
      [](At at) -> Outcome {
-       const std::vector<double> scales = at.list("scales", SIZE_MAX);
+       const std::vector<double> scales = at.list("scales");
        return scales.size() <= 2 || (scales[0] == 1 && scales[1] == 1);
      }},
     {"X is not float, float16 or int8",

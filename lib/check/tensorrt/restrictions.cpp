@@ -55,7 +55,7 @@ Outcome spatial_dims(At at, int64_t most) {
 }
 
 Outcome undilated(At at) {
-  return all_are(at.list("dilations", SIZE_MAX), 1);
+  return all_are(at.list("dilations"), 1);
 }
 
 Outcome same_activations(At at) {
@@ -148,7 +148,7 @@ Outcome scales_only_last_dims(At at) {
 }
 
 Outcome axes_in_order(At at) {
-  const std::vector<double> axes = at.list("axes", SIZE_MAX);
+  const std::vector<double> axes = at.list("axes");
   if (axes.empty() || is_initializer(at.op().input(2))) return true;
   return std::ranges::equal(axes, std::views::iota(int64_t{0}, at.input().rank()));
 }
@@ -174,7 +174,7 @@ Outcome scales_are_positive(At at) {
 }
 
 Outcome output_shape_fits(At at) {
-  const std::vector<double> wanted = at.list("output_shape", SIZE_MAX);
+  const std::vector<double> wanted = at.list("output_shape");
   if (wanted.empty()) return true;
   const Window window = read_window(at.node(), at.input(1).from(2).sizes().value());
   const bool begin_gets_more = at.node().text("auto_pad", "NOTSET") != "SAME_UPPER";
@@ -188,7 +188,7 @@ Outcome output_shape_fits(At at) {
 }
 
 Outcome symmetric_pads(At at) {
-  const std::vector<double> pads = at.list("pads", SIZE_MAX);
+  const std::vector<double> pads = at.list("pads");
   const auto middle = pads.begin() + std::ssize(pads) / 2;
   return {std::equal(pads.begin(), middle, middle, pads.end()), at.describe_for("pads")};
 }
