@@ -10,6 +10,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 option(ONNXSCOPE_SANITIZE "Build with AddressSanitizer and UBSan, and add the libFuzzer targets" OFF)
+option(ONNXSCOPE_FAST_BUILD "Use precompiled headers and unity builds" ON)
 
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
@@ -32,67 +33,47 @@ if(ONNXSCOPE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# A library of every source file in a folder, so that a new rule file needs no entry here.
-function(add_folder_library name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/(main|generate_[a-z_]+)\\.cpp$")
-  add_library(${name} STATIC ${sources})
-  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PUBLIC ${ARGN})
-endfunction()
+include(cmake/libraries.cmake)
 
-add_folder_library(onnxscope_symbolic lib/symbolic fmt::fmt)
-add_folder_library(onnxscope_model lib/model fmt::fmt)
+add_precompiled_headers(onnxscope_headers)
+add_folder_library(onnxscope_support lib/support fmt::fmt)
+add_folder_library(onnxscope_symbolic lib/symbolic onnxscope_support)
+add_folder_library(onnxscope_model lib/model onnxscope_support)
 add_folder_library(onnxscope_infer lib/infer onnxscope_model onnxscope_symbolic)
 add_folder_library(onnxscope_inference_rules inference_rules onnxscope_infer)
 add_folder_library(onnxscope_profile lib/profile onnxscope_infer)
 add_folder_library(onnxscope_profilers profilers onnxscope_profile)
 add_folder_library(onnxscope_check lib/check onnxscope_profile)
+add_folder_library(onnxscope_targets lib/targets onnxscope_check)
 add_folder_library(onnxscope_rewrite lib/rewrite onnxscope_check)
 add_folder_library(onnxscope_diff lib/diff onnxscope_check)
 add_folder_library(onnxscope_report lib/report onnxscope_rewrite onnxscope_diff)
-add_folder_library(onnxscope_apps apps onnxscope_report onnxscope_inference_rules onnxscope_profilers)
+add_folder_library(onnxscope_apps apps onnxscope_report onnxscope_targets onnxscope_inference_rules onnxscope_profilers)
 target_link_libraries(onnxscope_check PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_report PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog Threads::Threads)
 target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 
-add_executable(generate_schema_table lib/model/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
+add_executable(generate_schema_table lib/model/io/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
+target_compile_options(generate_schema_table PRIVATE ${ONNXSCOPE_NO_OPTIMIZATION})
 target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto fmt::fmt)
-set(generated "${PROJECT_BINARY_DIR}/generated")
-file(MAKE_DIRECTORY "${generated}")
+target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto onnxscope_support)
 add_custom_command(
   OUTPUT "${generated}/schema_table.inc"
   COMMAND generate_schema_table "${generated}/schema_table.inc"
   DEPENDS generate_schema_table)
-target_sources(onnxscope_model PRIVATE "${generated}/schema_table.inc")
-target_include_directories(onnxscope_model SYSTEM PRIVATE "${generated}")
+target_sources(generated_files PRIVATE "${generated}/schema_table.inc")
+use_generated_files(onnxscope_model)
 target_link_libraries(onnxscope_model PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 
-# Lets a target's sources include the contents of each matching file as "<its path>.inc".
-function(embed_files target)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ${ARGN})
-  foreach(file IN LISTS files)
-    add_custom_command(
-      OUTPUT "${generated}/${file}.inc"
-      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${PROJECT_SOURCE_DIR}/${file}" "-DOUTPUT=${generated}/${file}.inc"
-              -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
-      DEPENDS "${file}" cmake/embed.cmake
-      VERBATIM)
-    target_sources(${target} PRIVATE "${generated}/${file}.inc")
-  endforeach()
-  target_include_directories(${target} SYSTEM PRIVATE "${generated}")
-endfunction()
-
-embed_files(onnxscope_check lib/check/*.tsv)
-embed_files(onnxscope_report lib/report/page/*)
+embed_files(onnxscope_targets lib/targets/*.tsv)
+embed_files(onnxscope_report lib/report/html/page/*)
 
 add_executable(onnxscope apps/main.cpp)
 target_link_libraries(onnxscope PRIVATE onnxscope_apps)
 
 if(ONNXSCOPE_SANITIZE)
-  foreach(part symbolic model infer inference_rules profile profilers check)
+  foreach(part symbolic model infer inference_rules profile profilers check targets)
     target_compile_options(onnxscope_${part} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 else()

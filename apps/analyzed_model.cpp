@@ -5,10 +5,10 @@
 #include <chrono>
 
 #include "inference_rules/rules.hpp"
-#include "lib/model/constant_reader.hpp"
-#include "lib/model/error.hpp"
-#include "lib/model/loader.hpp"
-#include "lib/report/infer_report.hpp"
+#include "lib/model/io/constant_reader.hpp"
+#include "lib/support/error.hpp"
+#include "lib/model/io/loader.hpp"
+#include "lib/report/infer/infer_report.hpp"
 
 namespace onnxscope {
 namespace {

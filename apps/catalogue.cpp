@@ -1,12 +1,12 @@
 // The commands that list: targets, explain and ops.
-#include "lib/report/catalogue.hpp"
+#include "lib/report/catalogue/catalogue.hpp"
 
 #include <algorithm>
 #include <mutex>
 
 #include "apps/commands.hpp"
 #include "apps/each_model.hpp"
-#include "lib/check/targets.hpp"
+#include "lib/targets/targets.hpp"
 
 namespace onnxscope {
 

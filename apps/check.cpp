@@ -7,8 +7,8 @@
 #include "apps/commands.hpp"
 #include "apps/each_model.hpp"
 #include "inference_rules/rules.hpp"
-#include "lib/check/targets.hpp"
-#include "lib/model/error.hpp"
+#include "lib/targets/targets.hpp"
+#include "lib/support/error.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -8,8 +8,8 @@
 
 #include "apps/commands.hpp"
 #include "apps/options.hpp"
-#include "lib/check/targets.hpp"
-#include "lib/model/error.hpp"
+#include "lib/targets/targets.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

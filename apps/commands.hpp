@@ -9,8 +9,8 @@
 #include "lib/check/target.hpp"
 #include "lib/infer/shape_options.hpp"
 #include "lib/profile/rollup.hpp"
-#include "lib/report/check_report.hpp"
-#include "lib/report/picture.hpp"
+#include "lib/report/check/check_report.hpp"
+#include "lib/report/graph/picture.hpp"
 
 namespace onnxscope {
 

@@ -5,8 +5,8 @@
 
 #include <ostream>
 
-#include "lib/model/error.hpp"
-#include "lib/model/system.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 

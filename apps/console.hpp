@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/report/text.hpp"
+#include "lib/report/format/text.hpp"
 
 namespace spdlog {
 class logger;

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 

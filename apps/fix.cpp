@@ -5,10 +5,10 @@
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
 #include "inference_rules/rules.hpp"
-#include "lib/check/targets.hpp"
-#include "lib/model/loader.hpp"
-#include "lib/model/writer.hpp"
-#include "lib/report/fix_report.hpp"
+#include "lib/targets/targets.hpp"
+#include "lib/model/io/loader.hpp"
+#include "lib/model/io/writer.hpp"
+#include "lib/report/fix/fix_report.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -5,7 +5,7 @@
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/report/infer_report.hpp"
+#include "lib/report/infer/infer_report.hpp"
 
 namespace onnxscope {
 namespace {

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "apps/commands.hpp"
-#include "lib/model/system.hpp"
+#include "lib/support/system.hpp"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "apps/commands.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

@@ -4,16 +4,16 @@
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/profile/roofline.hpp"
 #include "lib/profile/sparsity.hpp"
-#include "lib/report/profile_report.hpp"
+#include "lib/report/profile/profile_report.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {
 namespace {
 
-constexpr size_t kMostRowsListed = 160;
+constexpr size_t kMaxRowsListed = 160;
 constexpr size_t kCostliestRows = 30;
 
 std::optional<Wide> budget(std::string_view option, const std::string& text) {
@@ -41,7 +41,7 @@ void check_excluded_ops(const Analysis& analysis, const std::vector<std::string>
 void choose_rows(ProfileReport& report, const ProfileCommand& command) {
   RollupOptions options = command.rollup;
   options.fold_plumbing = !command.json && !command.csv && !command.all;
-  if (options.fold_plumbing) options.long_list = {.rows = kMostRowsListed, .top = kCostliestRows};
+  if (options.fold_plumbing) options.long_list = {.rows = kMaxRowsListed, .top = kCostliestRows};
   report.rows = roll_up(*report.profile, cost_rules(), options);
   if (options.top || report.rows.empty() || report.rows.back().rows_cut == 0) return;
   report.remarks.push_back(fmt::format("{} of {} are shown. --all lists every one; --by op or --by module groups them.",

@@ -10,7 +10,7 @@ namespace {
 
 using Operands = std::span<const Element>;
 
-constexpr int64_t kHighestSymbolicPower = 8;
+constexpr int64_t kMaxSymbolicPower = 8;
 
 Element divide(const Element& a, const Element& b, DataType type) {
   if (is_floating(type)) return real::divide(a, b, type);
@@ -99,7 +99,7 @@ void power(InferContext& n) {
       const auto whole = real::to_integer(result, real::Rounding::TowardsZero);
       return whole ? wrapped(whole->value, type) : UnknownElement();
     }
-    if (!exponent || *exponent != std::floor(*exponent) || *exponent < 0 || *exponent > kHighestSymbolicPower) {
+    if (!exponent || *exponent != std::floor(*exponent) || *exponent < 0 || *exponent > kMaxSymbolicPower) {
       return UnknownElement{"it is a power that has no formula"};
     }
     Element result = element_of(1, type);

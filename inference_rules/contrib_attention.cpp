@@ -15,6 +15,7 @@ void project_and_attend(InferContext& n, size_t past_input) {
   const Shape weights = n.shape(1, 2);
   n.require_equal(x[2], weights[0], "the input size must match the weights");
   const Shape stated(n.node().integers("qkv_hidden_sizes", std::vector<int64_t>()));
+  if (stated.rank() != 0 && stated.rank() < 3) n.fail("qkv_hidden_sizes must have three entries");
   const Dim hidden =
       stated.rank() > 0 ? stated[2] : divide_evenly(n, weights[1], 3, "the weights must hold three projections");
   n.set_shape(0, x.with(2, hidden));
@@ -27,7 +28,7 @@ void project_and_attend(InferContext& n, size_t past_input) {
   n.set_shape(1, n.node().flag("past_present_share_buffer") ? past : past.with(3, past[3] + x[1]));
 }
 
-void attention(InferContext& n) {
+void fused_attention(InferContext& n) {
   project_and_attend(n, 4);
 }
 
@@ -47,8 +48,8 @@ void multi_head_attention(InferContext& n) {
   const Dim heads = n.node().integer("num_heads");
   const Shape& query = shape_of_rank_at_least(n, 0, 3);
   const size_t key_input = n.has_input(1) ? 1 : 0;
-  Shape k = as_heads(n, n.shape(key_input), heads);
-  Shape v = as_heads(n, n.shape(n.has_input(2) ? 2 : key_input), heads);
+  Shape k = as_heads(n, shape_of_rank_at_least(n, key_input, 3), heads);
+  Shape v = as_heads(n, shape_of_rank_at_least(n, n.has_input(2) ? 2 : key_input, 3), heads);
   n.set_shape(0, {query[0], query[1], heads * v[3]});
   const bool shares_buffer = n.has_input(8);
   Dim keys = k[2];
@@ -86,7 +87,7 @@ void group_query_attention(InferContext& n) {
 }  // namespace
 
 void add_contrib_attention_rules(InferRules& rules) {
-  rules.add(kMicrosoft, {"Attention"}, attention);
+  rules.add(kMicrosoft, {"Attention"}, fused_attention);
   rules.add(kMicrosoft, {"QAttention"}, quantized_attention);
   rules.add(kMicrosoft, {"MultiHeadAttention"}, multi_head_attention);
   rules.add(kMicrosoft, {"GroupQueryAttention"}, group_query_attention);

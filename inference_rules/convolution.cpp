@@ -81,6 +81,7 @@ void col2im(InferContext& n) {
   const Shape columns = n.shape(0, 3);
   const Shape image = as_sizes(n, n.integers(1));
   const Shape block = n.integers(2);
+  if (block.rank() > image.rank()) n.fail("block_shape has more entries than image_shape");
   const Dim channels = divide_evenly(n, columns[1], block.numel(), "each column must hold whole blocks");
   n.set_shape(0, Shape{columns[0], channels} + image);
   n.require_equal(columns[2], window_counts(n, block, image).numel(), "there must be one column for each block");

@@ -70,7 +70,7 @@ void tile(InferContext& n) {
   Shape repeats = as_sizes(n, n.integers(1));
   if (n.opset() < 6) {
     const int64_t rank = n.shape(0).rank();
-    repeats = Shape::filled(rank, 1).with(n.axis(n.numbers(2).at(0), rank), repeats[0]);
+    repeats = Shape::filled(rank, 1).with(n.axis(n.number(2), rank), repeats[0]);
   }
   const Shape x = n.shape(0, repeats.rank());
   Shape out = x;

@@ -9,7 +9,7 @@
 namespace onnxscope::rules {
 namespace {
 
-constexpr int64_t kMostUnrolledTrips = 256;
+constexpr int64_t kMaxUnrolledTrips = 256;
 constexpr size_t kFirstCarriedInput = 2;
 
 /// The body's outputs are the condition, the carried values, and then the rows of the scanned outputs.
@@ -62,11 +62,11 @@ Value stacked(const Value& row, const Dim& trips) {
 /// Nothing if some trip does not decide whether there is another.
 std::optional<Outcome> unroll(InferContext& n) {
   const std::optional<Dim> limit = trip_limit(n);
-  if (limit && bounds(*limit).low > kMostUnrolledTrips) return std::nullopt;
+  if (limit && bounds(*limit).low > kMaxUnrolledTrips) return std::nullopt;
   Supposition supposition(n.scope());
   Outcome outcome{.outputs = initial_values(n)};
   std::optional<Condition> goes_on = entry_condition(n);
-  for (int64_t trip = 0; trip <= kMostUnrolledTrips; ++trip) {
+  for (int64_t trip = 0; trip <= kMaxUnrolledTrips; ++trip) {
     const Condition within_limit = limit ? trip < *limit : Condition(true);
     if (!possibly(within_limit) || (goes_on && goes_on->is_false())) {
       if (trip == 0) return std::nullopt;

@@ -99,7 +99,7 @@ Dim remaining_size(InferContext& n, const Shape& target, int64_t axis) {
 void reshape(InferContext& n) {
   const auto given = n.integers("shape", 1);
   const std::vector<Dim> entries = given ? *given : n.integers(1);
-  if (std::ssize(entries) > kHighestRank) n.fail("the new shape has too many dims");
+  if (std::ssize(entries) > kMaxRank) n.fail("the new shape has too many dims");
   if (!n.input(0).shape && !n.input(0).cause) n.fail("its input must be a tensor");
   Shape target = entries;
   std::optional<int64_t> free_axis;
@@ -160,7 +160,7 @@ void unsqueeze(InferContext& n) {
   const auto given = n.numbers("axes", 1);
   std::vector<int64_t> axes = given ? *given : n.node().integers("axes");
   Shape out = n.shape(0);
-  if (std::ssize(axes) > kHighestRank) n.fail("it adds too many dims");
+  if (std::ssize(axes) > kMaxRank) n.fail("it adds too many dims");
   axes = n.axes(axes, out.rank() + std::ssize(axes));
   std::ranges::sort(axes);
   for (const int64_t axis : axes) out = out.before(axis) + Shape{1} + out.from(axis);

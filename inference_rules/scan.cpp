@@ -8,7 +8,8 @@ namespace {
 /// The axis that the attribute gives for scanned input or output `index`.
 int64_t scan_axis(InferContext& n, std::string_view attribute, size_t index, int64_t rank) {
   const std::vector<int64_t> axes = n.node().integers(attribute, std::vector<int64_t>());
-  return n.axis(axes.empty() ? 0 : axes.at(index), rank);
+  if (!axes.empty() && index >= axes.size()) n.fail(fmt::format("{} has too few entries", attribute));
+  return n.axis(axes.empty() ? 0 : axes[index], rank);
 }
 
 /// Runs the body as if at least once, and passes on what it requires only where it does.

@@ -36,7 +36,7 @@ void sequence_construct(InferContext& n) {
 void sequence_insert(InferContext& n) {
   const Sequence& old = sequence_of(n, 0);
   const auto at = position(n, 2, old.length, 1).constant();
-  if (old.items && at && std::ssize(*old.items) < kLongestListedSequence) {
+  if (old.items && at && std::ssize(*old.items) < kMaxListedSequenceLength) {
     std::vector<Value> items = *old.items;
     items.insert(items.begin() + *at, item_of(n, 1));
     n.set_output(0, make_sequence(n.dtype(1), std::move(items)));
@@ -103,7 +103,7 @@ void split_to_sequence(InferContext& n) {
   const Dim size = n.has_input(1) ? n.integer(1) : 1;
   n.require(size >= 1, "the size of a part must be positive");
   Sequence sequence{.length = ceil_div(x[axis], size), .item_shape = partial(item(size).shape)};
-  if (const auto count = simplify(sequence.length).constant(); count && *count <= kLongestListedSequence) {
+  if (const auto count = simplify(sequence.length).constant(); count && *count <= kMaxListedSequenceLength) {
     for (int64_t i = 0; i < *count; ++i) items.push_back(item(min(size, x[axis] - i * size)));
     n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
     return;

@@ -21,7 +21,7 @@ void mel_weight_matrix(InferContext& n) {
 
 void dft(InferContext& n) {
   const Shape& x = shape_of_rank_at_least(n, 0, 2);
-  const int64_t stated = n.has_input(2) ? n.numbers(2).at(0) : n.node().integer("axis", n.opset() < 20 ? 1 : -2);
+  const int64_t stated = n.has_input(2) ? n.number(2) : n.node().integer("axis", n.opset() < 20 ? 1 : -2);
   const int64_t axis = n.axis(stated, x.rank());
   const bool one_sided = n.node().flag("onesided");
   const bool to_real = one_sided && n.node().flag("inverse");

@@ -28,7 +28,7 @@ Cost deform_conv(const CostContext& n) {
 }
 
 template <size_t kInput, int64_t kAxis>
-Filter filter(const Node& /*node*/) {
+Filter convolution_filter(const Node& /*node*/) {
   return {.input = kInput, .summed_axis = kAxis};
 }
 
@@ -40,12 +40,12 @@ Filter quantized_filter(const Node& /*node*/) {
 }  // namespace
 
 void add_convolution_rules(CostRules& rules) {
-  const CostRule plain = {.cost = conv<1, 2>, .contracts = true, .filter = filter<1, 1>};
+  const CostRule plain = {.cost = conv<1, 2>, .contracts = true, .filter = convolution_filter<1, 1>};
   rules.add({"Conv", "CausalConvWithState"}, plain);
   rules.add(kMicrosoft, {"FusedConv"}, plain);
-  rules.add(kMicrosoft, {"NhwcConv"}, {.cost = conv<1, 2>, .contracts = true, .filter = filter<1, -1>});
-  rules.add({"ConvTranspose"}, {.cost = conv_transpose, .contracts = true, .filter = filter<1, 0>});
-  rules.add({"DeformConv"}, {.cost = deform_conv, .contracts = true, .values = {0, 1, 3}, .filter = filter<1, 1>});
+  rules.add(kMicrosoft, {"NhwcConv"}, {.cost = conv<1, 2>, .contracts = true, .filter = convolution_filter<1, -1>});
+  rules.add({"ConvTranspose"}, {.cost = conv_transpose, .contracts = true, .filter = convolution_filter<1, 0>});
+  rules.add({"DeformConv"}, {.cost = deform_conv, .contracts = true, .values = {0, 1, 3}, .filter = convolution_filter<1, 1>});
   rules.add({"ConvInteger"},
             {.cost = conv_integer, .contracts = true, .values = {0, 1}, .filter = quantized_filter<1, 3>});
   const CostRule qlinear = {

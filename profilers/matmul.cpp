@@ -37,7 +37,7 @@ Cost einsum(const CostContext& n) {
   std::vector<int64_t> ranks;
   for (size_t i = 0; i < n.input_count(); ++i) ranks.push_back(n.input(i).rank());
   const auto equation = parse_einsum(n.node().text("equation"), ranks);
-  if (!equation) throw Uncountable("its equation does not fit its inputs");
+  if (!equation) throw Unknown("its equation does not fit its inputs");
   using Axes = std::map<int64_t, Dim>;
   const auto size_of = [](const Axes& axes) {
     Count size = 1;
@@ -98,29 +98,29 @@ std::optional<int64_t> packed_matrix(const CostContext& n, size_t input) {
 
 /// The weights are [..., K, N], or the reverse where they are transposed.
 template <size_t kInput, size_t kZeroPoint = kAbsent>
-Filter filter(const Node& node) {
+Filter matrix_filter(const Node& node) {
   return {.input = kInput, .summed_axis = node.flag("transB") ? -1 : -2, .zero_point_input = kZeroPoint};
 }
 
 }  // namespace
 
 void add_matmul_rules(CostRules& rules) {
-  rules.add({"MatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .filter = filter<1>});
-  rules.add({"MatMulInteger"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 1}, .filter = filter<1, 3>});
-  rules.add({"QLinearMatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 3}, .filter = filter<3, 5>});
-  rules.add({"Gemm"}, {.cost = gemm<2>, .contracts = true, .filter = filter<1>});
+  rules.add({"MatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .filter = matrix_filter<1>});
+  rules.add({"MatMulInteger"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 1}, .filter = matrix_filter<1, 3>});
+  rules.add({"QLinearMatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 3}, .filter = matrix_filter<3, 5>});
+  rules.add({"Gemm"}, {.cost = gemm<2>, .contracts = true, .filter = matrix_filter<1>});
   rules.add({"Einsum"}, {.cost = einsum, .contracts = true});
 
   const auto add_fused = [&](CostRules::Ops ops, CostRule rule) {
     rule.contracts = true;
     rules.add(kMicrosoft, ops, rule);
   };
-  add_fused({"FusedGemm"}, {.cost = gemm<2>, .filter = filter<1>});
-  add_fused({"GemmFastGelu"}, {.cost = matmul<2>, .filter = filter<1>});
-  add_fused({"FusedMatMul", "TransposeMatMul"}, {.cost = fused_matmul, .filter = filter<1>});
-  add_fused({"QGemm"}, {.cost = gemm<6>, .values = {0, 3, 6}, .quantized = true, .filter = filter<3, 5>});
-  add_fused({"DynamicQuantizeMatMul"}, {.cost = matmul<4>, .values = {0, 1, 4}, .filter = filter<1, 3>});
-  add_fused({"MatMulIntegerToFloat"}, {.cost = matmul<6>, .values = {0, 1, 6}, .filter = filter<1, 5>});
+  add_fused({"FusedGemm"}, {.cost = gemm<2>, .filter = matrix_filter<1>});
+  add_fused({"GemmFastGelu"}, {.cost = matmul<2>, .filter = matrix_filter<1>});
+  add_fused({"FusedMatMul", "TransposeMatMul"}, {.cost = fused_matmul, .filter = matrix_filter<1>});
+  add_fused({"QGemm"}, {.cost = gemm<6>, .values = {0, 3, 6}, .quantized = true, .filter = matrix_filter<3, 5>});
+  add_fused({"DynamicQuantizeMatMul"}, {.cost = matmul<4>, .values = {0, 1, 4}, .filter = matrix_filter<1, 3>});
+  add_fused({"MatMulIntegerToFloat"}, {.cost = matmul<6>, .values = {0, 1, 6}, .filter = matrix_filter<1, 5>});
   add_fused({"MatMulNBits", "MatMulBnb4"}, {.cost = matmul<5>, .values = {0, 1, 5}, .packed_weights = packed_matrix});
   add_fused({"MoE"}, {.cost = mixture_of_experts});
   add_fused({"QMoE"},

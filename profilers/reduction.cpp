@@ -15,7 +15,7 @@ Cost pool(const CostContext& n) {
 
 /// Their work depends on the algorithm or on the data. They have no MACs all the same.
 Cost not_modelled(const CostContext& /*n*/) {
-  throw Uncountable("its other operations depend on the algorithm or the data");
+  throw Unknown("its other operations depend on the algorithm or the data");
 }
 
 /// One row of coefficients for each score.

@@ -8,7 +8,7 @@
 namespace onnxscope::rules {
 
 /// Items are listed one by one up to this length.
-inline constexpr int64_t kLongestListedSequence = 256;
+inline constexpr int64_t kMaxListedSequenceLength = 256;
 
 /// The sequence that input `index` is.
 const Sequence& sequence_of(InferContext& n, size_t index);

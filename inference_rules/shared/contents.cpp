@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 
 namespace onnxscope::rules {
 namespace {
@@ -13,7 +13,7 @@ Element on_integers(const Element& a, const Element& b, DataType type, auto oper
   if (x == nullptr || y == nullptr) return UnknownElement();
   try {
     return wrapped(operation(*x, *y), type);
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return UnknownElement{"its value does not fit in 64 bits, or its formula is too long"};
   }
 }
@@ -25,7 +25,7 @@ std::optional<Index> trackable_sizes(const std::optional<Shape>& shape) {
   if (!sizes || std::ranges::find(*sizes, 0) != sizes->end()) return sizes;
   int64_t count = 1;
   for (const int64_t size : *sizes) {
-    if (size < 0 || size > kMostTrackedElements / count) return std::nullopt;
+    if (size < 0 || size > kMaxTrackedElements / count) return std::nullopt;
     count *= size;
   }
   return sizes;
@@ -100,7 +100,7 @@ void compute_contents(InferContext& n, const std::function<Element(std::span<con
     }
     try {
       results.push_back(compute(operands));
-    } catch (const ArithmeticError&) {
+    } catch (const Unknown&) {
       results.emplace_back(UnknownElement{"its computation overflows or divides by zero"});
     }
   });

@@ -25,7 +25,7 @@ std::optional<Index> tracked_numbers(InferContext& n, size_t input);
 void keep_contents(InferContext& n);
 /// For operators that move elements: `source` gives the index in input 0 for an index of the output.
 void move_contents(InferContext& n, const std::function<Index(Index)>& source, size_t output = 0);
-/// For element-wise operators: `compute` gets one element of each input, and may throw ArithmeticError.
+/// For element-wise operators: `compute` gets one element of each input, and may throw Unknown.
 void compute_contents(InferContext& n, const std::function<Element(std::span<const Element>)>& compute);
 
 // Arithmetic on elements of the given type.

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "lib/check/file/json_file.hpp"
+#include "lib/check/json_file.hpp"
 #include "lib/check/rules.hpp"
-#include "lib/model/system.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {

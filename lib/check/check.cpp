@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "lib/check/file/target_file.hpp"
+#include "lib/targets/file/target_file.hpp"
 #include "lib/check/rules.hpp"
 #include "lib/infer/summary.hpp"
 #include "lib/profile/profile.hpp"
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -144,7 +144,7 @@ Placement check(const Analysis& analysis, const Target& target, const InferRules
   try {
     if (!placement.fallback_device.empty()) placement.crossings = measure(crossing_tensors(graph));
     share_macs(graph, cost_rules, placement);
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     placement.why_no_mac_share = "the counts are too large";
   }
   spread_statuses(graph);

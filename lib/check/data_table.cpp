@@ -27,19 +27,4 @@ std::span<const DataTable::Row> DataTable::rows(std::string_view op) const {
   return found == rows_.end() ? std::span<const Row>() : found->second;
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separator) {
-  std::vector<std::string_view> parts;
-  if (!text.empty()) parts.reserve(std::ranges::count(text, separator.front()) + 1);
-  while (!text.empty()) {
-    parts.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(parts.back().size() + separator.size(), text.size()));
-  }
-  return parts;
-}
-
-int leading_number(std::string_view text, int fallback) {
-  std::from_chars(text.data(), text.data() + text.size(), fallback);
-  return fallback;
-}
-
 }  // namespace onnxscope

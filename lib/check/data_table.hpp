@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/support/strings.hpp"
+
 namespace onnxscope {
 
 /// Its first line names the columns, one of which is "op". The text must outlive it.
@@ -34,10 +36,5 @@ class DataTable {
   std::vector<std::string_view> columns_;
   std::unordered_map<std::string_view, std::vector<Row>> rows_;
 };
-
-/// No parts for an empty text.
-std::vector<std::string_view> split(std::string_view text, std::string_view separator);
-/// The number that a text starts with, or else `fallback`.
-int leading_number(std::string_view text, int fallback = 0);
 
 }  // namespace onnxscope

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "lib/infer/analyze.hpp"
-#include "lib/model/error.hpp"
-#include "lib/model/function_body.hpp"
-#include "lib/model/loader.hpp"
+#include "lib/support/error.hpp"
+#include "lib/model/io/function_body.hpp"
+#include "lib/model/io/loader.hpp"
 #include "lib/model/schema.hpp"
 
 namespace onnxscope {

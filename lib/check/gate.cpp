@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "lib/check/rules.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

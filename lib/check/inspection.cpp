@@ -8,7 +8,7 @@
 namespace onnxscope {
 namespace {
 
-constexpr size_t kMostInputsDescribed = 5;
+constexpr size_t kMaxInputsDescribed = 5;
 
 bool has_word(std::string_view text, std::string_view word) {
   const auto is_letter = [&](size_t at) {
@@ -53,7 +53,7 @@ bool Inspection::exceeds(const Rule& rule, const Dim& value, int64_t most) const
 std::string Inspection::describe_for(std::string_view text) const {
   std::vector<std::string> inputs;
   for (const Tensor* tensor : op_.inputs) {
-    if (tensor != nullptr && inputs.size() < kMostInputsDescribed) inputs.push_back(describe(tensor->value));
+    if (tensor != nullptr && inputs.size() < kMaxInputsDescribed) inputs.push_back(describe(tensor->value));
   }
   std::vector<std::string> parts;
   for (const Attribute& attribute : node().attributes) {

@@ -5,7 +5,7 @@
 
 #include "lib/check/rules.hpp"
 #include "lib/check/runtime_graph.hpp"
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -50,7 +50,7 @@ class Inspection {
       doubt(rule, "the shape or the contents of one of its tensors are not known");
     } catch (const std::out_of_range&) {
       doubt(rule, "one of its tensors has too few dims");
-    } catch (const ArithmeticError&) {
+    } catch (const Unknown&) {
       doubt(rule, "its sizes are too large to compute with");
     }
   }

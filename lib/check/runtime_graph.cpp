@@ -10,7 +10,7 @@ namespace onnxscope {
 namespace {
 
 // Enough for a zero point for each channel.
-constexpr int64_t kMostNumbersRead = 1 << 18;
+constexpr int64_t kMaxNumbersRead = 1 << 18;
 
 std::optional<std::vector<double>> tracked_numbers(const Elements& elements) {
   std::vector<double> values;
@@ -172,7 +172,7 @@ bool RuntimeGraph::is_input(const Tensor* tensor) const {
 std::optional<std::vector<double>> RuntimeGraph::numbers(const Tensor* tensor) {
   if (tensor == nullptr) return std::nullopt;
   const Value& value = tensor->value;
-  if (value.stored == nullptr || value.stored->count > kMostNumbersRead) {
+  if (value.stored == nullptr || value.stored->count > kMaxNumbersRead) {
     return value.elements ? tracked_numbers(*value.elements) : std::nullopt;
   }
   const auto payload = reader_.read(*value.stored);

@@ -10,7 +10,7 @@
 #include "lib/check/placement.hpp"
 #include "lib/check/size_limits.hpp"
 #include "lib/infer/context.hpp"
-#include "lib/model/constant_reader.hpp"
+#include "lib/model/io/constant_reader.hpp"
 
 namespace onnxscope {
 

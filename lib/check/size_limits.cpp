@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
 
 // Limits that are compared pairwise. Real models have a few that no other implies.
-constexpr size_t kMostCompared = 32;
+constexpr size_t kMaxCompared = 32;
 
 std::optional<int64_t> slack_at(const Condition& condition, int64_t size) {
   if (condition.kind() != Condition::Kind::NonNegative) return std::nullopt;
@@ -27,7 +27,7 @@ bool SizeLimits::Limit::implies(const Limit& other) const try {
     return slack.at(i) && other.slack.at(i) && slack.at(i) <= other.slack.at(i);
   };
   return is_tighter_at(0) && is_tighter_at(1) && bounds(other.condition.expr() - condition.expr()).low >= 0;
-} catch (const ArithmeticError&) {
+} catch (const Unknown&) {
   return false;
 }
 
@@ -38,7 +38,7 @@ void SizeLimits::add(const Condition& condition) {
     return;
   }
   const Limit limit{.condition = condition, .slack = {slack_at(condition, 1), slack_at(condition, 1024)}};
-  if (tightest_.size() < kMostCompared) {
+  if (tightest_.size() < kMaxCompared) {
     if (std::ranges::any_of(tightest_, [&](const Limit& kept) { return kept.implies(limit); })) return;
     std::erase_if(tightest_, [&](const Limit& kept) { return limit.implies(kept); });
   }

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <vector>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 

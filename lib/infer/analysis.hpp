@@ -71,7 +71,7 @@ struct Step {
   /// The most that any output depends on.
   Origin origin() const;
   /// Constants, and arithmetic on shapes.
-  bool is_plumbing() const { return origin() != Origin::Data; }
+  bool is_data_independent() const { return origin() != Origin::Data; }
 };
 
 /// Proof that the model cannot run.

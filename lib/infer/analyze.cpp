@@ -13,7 +13,7 @@ namespace onnxscope {
 namespace {
 
 // Each costs up to three more passes.
-constexpr size_t kMostForksTried = 6;
+constexpr size_t kMaxForksTried = 6;
 
 struct Pass {
   Analysis analysis;
@@ -26,7 +26,7 @@ Analysis run_with_viable_branches(const std::function<Pass(const BranchChoices&)
   BranchChoices choices;
   std::set<const Node*> tried;
   Pass best = run_pass(choices);
-  while (!best.analysis.failure && tried.size() < kMostForksTried) {
+  while (!best.analysis.failure && tried.size() < kMaxForksTried) {
     const auto next = std::ranges::find_if(best.forks, [&](const Node* fork) { return !tried.contains(fork); });
     if (next == best.forks.end()) break;
     const Node* fork = *next;

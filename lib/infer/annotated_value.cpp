@@ -8,7 +8,7 @@ Value annotated_value(const DeclaredType& type, DimNames& names, const std::shar
   Value value{.kind = type.kind, .dtype = type.dtype, .cause = cause};
   if (type.optional) value.present = Truth::Unknown;
   std::optional<PartialShape> known;
-  if (type.shape && std::ssize(*type.shape) <= kHighestRank) {
+  if (type.shape && std::ssize(*type.shape) <= kMaxRank) {
     known.emplace();
     for (const DeclaredDim& dim : *type.shape) {
       const auto formula = dim.size ? std::optional<Dim>(*dim.size) : names.find(dim.name);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/infer/analysis.hpp"
-#include "lib/model/writer.hpp"
+#include "lib/model/io/writer.hpp"
 
 namespace onnxscope {
 

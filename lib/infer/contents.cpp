@@ -6,14 +6,14 @@
 #include <cctype>
 
 #include "lib/infer/real.hpp"
-#include "lib/model/letters.hpp"
+#include "lib/support/strings.hpp"
 
 namespace onnxscope {
 namespace {
 
 // Pads of a rank-8 tensor.
-constexpr int64_t kLongestShapeTensor = 16;
-constexpr size_t kLongestBorrowedName = 20;
+constexpr int64_t kMaxShapeTensorLength = 16;
+constexpr size_t kMaxBorrowedNameLength = 20;
 
 /// Tensors belong to the analysis that is being built. Their contents are a cache that readers may fill.
 Value& cached(const Tensor& tensor) {
@@ -79,12 +79,12 @@ void Contents::name_unknowns(Tensor& tensor) {
   const Value& value = tensor.value;
   if (!holds_sizes(value) || value.stored != nullptr || !value.shape || value.shape->rank() > 1) return;
   const auto count = value.shape->numel().constant();
-  if (count && *count <= kLongestShapeTensor) load_or_name(tensor, 0);
+  if (count && *count <= kMaxShapeTensorLength) load_or_name(tensor, 0);
 }
 
 Dim Contents::name_element(const Tensor& tensor, const Element& element) {
   std::string name(analysis_.model->name_of(tensor.id));
-  if (tensor.producer != nullptr && (name.size() > kLongestBorrowedName || to_identifier(name) != name)) {
+  if (tensor.producer != nullptr && (name.size() > kMaxBorrowedNameLength || to_identifier(name) != name)) {
     name = tensor.producer->node->op;
     name = lower_case(name);
   }

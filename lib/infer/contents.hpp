@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "lib/infer/analysis.hpp"
-#include "lib/model/constant_reader.hpp"
+#include "lib/model/io/constant_reader.hpp"
 
 namespace onnxscope {
 

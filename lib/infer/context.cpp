@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "lib/infer/engine.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
 
 // Lists of sizes, such as Split's, can be longer than the tensors that are tracked through arithmetic.
-constexpr int64_t kLongestIntegerList = 65536;
+constexpr int64_t kMaxIntegerListLength = 65536;
 
 const Symbol* first_opaque(std::span<const Dim> values) {
   for (const Dim& value : values) {
@@ -53,18 +53,18 @@ Shape InferContext::shape(size_t index, int64_t rank) {
 
 const Elements* InferContext::elements(size_t index) {
   input(index);
-  return engine_.contents().load(*step_.inputs[index], kMostTrackedElements);
+  return engine_.contents().load(*step_.inputs[index], kMaxTrackedElements);
 }
 
 std::vector<Dim> InferContext::integers(size_t index) {
   const Dim count = shape(index).numel();
-  if (!count.is_constant() || count.offset() > kLongestIntegerList) {
-    if (const Symbol* opaque = first_opaque({&count, 1})) throw Unresolved(cause_of(*opaque));
+  if (!count.is_constant() || count.offset() > kMaxIntegerListLength) {
+    if (const Symbol* opaque = first_opaque({&count, 1})) throw Unknown(cause_of(*opaque));
     give_up(fmt::format("input {} has {} entries, so they cannot be listed", index, count));
   }
   std::vector<Dim> values;
   values.reserve(count.offset());
-  for (const Element& element : engine_.contents().load_or_name(*step_.inputs[index], kLongestIntegerList)) {
+  for (const Element& element : engine_.contents().load_or_name(*step_.inputs[index], kMaxIntegerListLength)) {
     if (const auto* value = std::get_if<Dim>(&element)) {
       values.push_back(*value);
     } else if (const auto whole = real::to_integer(element, real::Rounding::TowardsZero)) {
@@ -85,8 +85,14 @@ Dim InferContext::integer(size_t index) {
 std::vector<int64_t> InferContext::numbers(size_t index) {
   const Shape values = integers(index);
   if (auto sizes = values.sizes()) return std::move(*sizes);
-  if (const Symbol* opaque = first_opaque(values.dims())) throw Unresolved(cause_of(*opaque));
+  if (const Symbol* opaque = first_opaque(values.dims())) throw Unknown(cause_of(*opaque));
   give_up(fmt::format("input {} is known only at run time; if it comes from a model input, give --value", index));
+}
+
+int64_t InferContext::number(size_t index) {
+  const std::vector<int64_t> values = numbers(index);
+  if (values.empty()) fail(fmt::format("input {} must not be empty", index));
+  return values.front();
 }
 
 std::optional<std::vector<Dim>> InferContext::integers(std::string_view attribute, size_t index) {
@@ -202,11 +208,11 @@ std::shared_ptr<const Cause> InferContext::cause(std::string why) const {
 }
 
 void InferContext::give_up(std::string why) const {
-  throw Unresolved(cause(std::move(why)));
+  throw Unknown(cause(std::move(why)));
 }
 
 void InferContext::give_up(const Value& value) const {
-  if (value.cause) throw Unresolved(value.cause);
+  if (value.cause) throw Unknown(value.cause);
   give_up("the rank of an input is unknown");
 }
 

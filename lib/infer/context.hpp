@@ -21,13 +21,7 @@ class InferContext;
 using InferRules = RuleSet<void (*)(InferContext&)>;
 
 /// No tensor may have more dims than this.
-inline constexpr int64_t kHighestRank = 64;
-
-/// Ends a rule that cannot go on. Outputs that it has not set stay unknown.
-struct Unresolved : std::exception {
-  explicit Unresolved(std::shared_ptr<const Cause> reason) : cause(std::move(reason)) {}
-  std::shared_ptr<const Cause> cause;
-};
+inline constexpr int64_t kMaxRank = 64;
 
 /// Ends a rule whose node provably fails.
 struct CannotRun : std::exception {
@@ -61,6 +55,8 @@ class InferContext {
   Dim integer(size_t index);
   /// Gives up unless all are numbers.
   std::vector<int64_t> numbers(size_t index);
+  /// The first of those. Fails if the input is empty.
+  int64_t number(size_t index);
   /// For what older opsets give as an attribute and newer ones as an input. Nothing if it is neither.
   std::optional<std::vector<Dim>> integers(std::string_view attribute, size_t index);
   std::optional<std::vector<int64_t>> numbers(std::string_view attribute, size_t index);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/symbolic/parser.hpp"
 
 namespace onnxscope {

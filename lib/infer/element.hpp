@@ -11,7 +11,7 @@
 namespace onnxscope {
 
 /// Contents are tracked for tensors of up to this many elements.
-inline constexpr int64_t kMostTrackedElements = 128;
+inline constexpr int64_t kMaxTrackedElements = 128;
 
 /// A float computed from symbolic sizes, as the rational that it stands for. real.hpp has the arithmetic.
 struct Real {

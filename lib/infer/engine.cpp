@@ -3,21 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "lib/infer/annotated_value.hpp"
-#include "lib/model/decode_model.hpp"
-#include "lib/model/error.hpp"
+#include "lib/model/io/decode_model.hpp"
+#include "lib/support/error.hpp"
 #include "lib/model/schema.hpp"
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 
 namespace onnxscope {
 namespace {
 
 // A longer formula gets a name. Real models stay far below.
-constexpr int kHeaviestDim = 200;
+constexpr int kMaxDimWeight = 200;
 // Functions that call each other twice, or loops within loops, multiply the work without limit.
-constexpr size_t kMostBodySteps = 500'000;
+constexpr size_t kMaxBodySteps = 500'000;
 
 void leave_unknown(std::vector<Value>& outputs, const std::shared_ptr<const Cause>& cause) {
   for (Value& output : outputs) {
@@ -92,14 +91,14 @@ Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<
   for (const Tensor* output : run.outputs) {
     if (output == nullptr)
       throw InputError(fmt::format("the {} of node {} returns a missing input", attribute, path(owner)));
-    if (is_integer(output->value.dtype)) contents_.load(*output, kMostTrackedElements);
+    if (is_integer(output->value.dtype)) contents_.load(*output, kMaxTrackedElements);
   }
   return run;
 }
 
 const Step& Engine::run_node(const Node& node, const Site& site, const Graph& graph) {
-  if (site.owner != nullptr && ++body_steps_ > kMostBodySteps + model_.tensor_names.size()) {
-    throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMostBodySteps));
+  if (site.owner != nullptr && ++body_steps_ > kMaxBodySteps + model_.tensor_names.size()) {
+    throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMaxBodySteps));
   }
   const Node* filled = instantiate(node);
   Step& step = analysis_.steps->emplace_back(filled != nullptr ? filled : &node, opset_of(node), site);
@@ -161,7 +160,7 @@ std::vector<Value> Engine::blank_outputs(const Step& step) const {
   if (rules_.find(*step.node) == nullptr) return outputs;
 
   const Schema* schema = find_schema(step.node->domain, step.node->op, step.opset);
-  if (schema != nullptr && step.inputs.size() < schema->fewest_inputs) {
+  if (schema != nullptr && step.inputs.size() < schema->min_inputs) {
     throw InputError(fmt::format("node {} ({}) lacks input {}", path(step), step.node->op, step.inputs.size()));
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -186,19 +185,14 @@ void Engine::apply_rule(Step& step, std::vector<Value>& outputs, const Graph& gr
     return;
   }
   InferContext context(*this, step, outputs);  // NOLINT(misc-const-correctness): the rule changes it
-  try {
-    (*rule)(context);
-    for (const Value& output : outputs) {
-      if (output.shape && output.shape->rank() > kHighestRank) {
-        context.fail(fmt::format("a tensor may have at most {} dims", kHighestRank));
-      }
+  if (const auto unknown = attempt([&] { (*rule)(context); })) {
+    leave_unknown(outputs, unknown->cause() ? unknown->cause() : cause_at(step, unknown->what()));
+    return;
+  }
+  for (const Value& output : outputs) {
+    if (output.shape && output.shape->rank() > kMaxRank) {
+      context.fail(fmt::format("a tensor may have at most {} dims", kMaxRank));
     }
-  } catch (const Unresolved& unresolved) {
-    leave_unknown(outputs, unresolved.cause);
-  } catch (const ArithmeticError& error) {
-    leave_unknown(outputs, cause_at(step, error.what()));
-  } catch (const std::out_of_range&) {
-    context.fail("an input or an attribute has too few dims or entries");
   }
 }
 
@@ -206,8 +200,8 @@ void Engine::call(Step& step, const Function& function, std::vector<Value>& outp
   if (std::ranges::find(calls_, &function, &Call::function) != calls_.end()) {
     throw InputError(fmt::format("function {} calls itself", function.name));
   }
-  if (calls_.size() >= kDeepestNesting) {
-    throw InputError(fmt::format("its functions are nested more than {} deep", kDeepestNesting));
+  if (calls_.size() >= kMaxNesting) {
+    throw InputError(fmt::format("its functions are nested more than {} deep", kMaxNesting));
   }
   if (step.inputs.size() > function.body.inputs.size() || outputs.size() > function.body.outputs.size()) {
     throw InputError(fmt::format("node {} has more inputs or outputs than function {}", path(step), function.name));
@@ -272,7 +266,7 @@ void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
 void Engine::tidy(Value& value, const Step& step) const {
   const auto tidied = [&](const Dim& dim) {
     const Dim simple = simplify(dim);
-    if (simple.weight() <= kHeaviestDim) return simple;
+    if (simple.weight() <= kMaxDimWeight) return simple;
     return scope().declare({.name = "long_formula",
                             .kind = SymbolKind::Opaque,
                             .min = simple,
@@ -284,7 +278,7 @@ void Engine::tidy(Value& value, const Step& step) const {
 
   const auto is_untidy = [](const Element& element) {
     const Dim* dim = std::get_if<Dim>(&element);
-    return dim != nullptr && (simplify(*dim) != *dim || dim->weight() > kHeaviestDim);
+    return dim != nullptr && (simplify(*dim) != *dim || dim->weight() > kMaxDimWeight);
   };
   if (value.elements && std::ranges::any_of(*value.elements, is_untidy)) {
     Elements elements = *value.elements;

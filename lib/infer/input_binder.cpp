@@ -8,8 +8,8 @@
 #include "lib/infer/annotated_value.hpp"
 #include "lib/infer/context.hpp"
 #include "lib/infer/real.hpp"
-#include "lib/model/error.hpp"
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/parser.hpp"
 #include "lib/symbolic/printer.hpp"
 
@@ -100,8 +100,8 @@ Value InputBinder::declared_value(const Declaration& input) {
     value.cause = std::make_shared<const Cause>(name, "the file gives this input no shape; state it with --shape");
     return value;
   }
-  if (std::ssize(*type.shape) > kHighestRank) {
-    throw InputError(fmt::format("input '{}' has more than {} dims", name, kHighestRank));
+  if (std::ssize(*type.shape) > kMaxRank) {
+    throw InputError(fmt::format("input '{}' has more than {} dims", name, kMaxRank));
   }
   Shape shape;
   for (const DeclaredDim& dim : *type.shape) {
@@ -181,7 +181,7 @@ void InputBinder::apply_dim(const NamedList& list) {
 }
 
 void InputBinder::apply_shape(const NamedList& list) {
-  if (std::ssize(list.entries) > kHighestRank) throw InputError(fmt::format("more than {} dims", kHighestRank));
+  if (std::ssize(list.entries) > kMaxRank) throw InputError(fmt::format("more than {} dims", kMaxRank));
   const auto entry_at = [&](int64_t axis) {
     const std::string& entry = list.entries[axis];
     return is_placeholder(entry) ? names_.fresh_symbol(fmt::format("{}_dim{}", list.name, axis)) : parse_entry(entry);

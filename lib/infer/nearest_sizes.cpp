@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

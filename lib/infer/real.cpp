@@ -4,15 +4,15 @@
 #include <bit>
 #include <cmath>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/polynomial.hpp"
 
 namespace onnxscope::real {
 namespace {
 
-constexpr int64_t kLargestExactDenominator = 1024;
-constexpr int64_t kLargestNearDenominator = 1000;
-constexpr double kLargestInteger = 0x1p62;
+constexpr int64_t kMaxExactDenominator = 1024;
+constexpr int64_t kMaxNearDenominator = 1000;
+constexpr double kMaxInteger = 0x1p62;
 
 /// The bits of the mantissa; 0 for the types that are not modelled.
 int digits(DataType type) {
@@ -43,11 +43,11 @@ double nearest(double value, DataType type) {
 /// A constant as the simple fraction that it was meant to be, such as 7/10 for 0.7f.
 std::optional<Real> as_fraction(double value, DataType type) {
   if (!(std::abs(value) < 0x1p40)) return std::nullopt;
-  for (int64_t q = 1; q <= kLargestExactDenominator; q *= 2) {
+  for (int64_t q = 1; q <= kMaxExactDenominator; q *= 2) {
     const double p = value * static_cast<double>(q);
     if (p == std::floor(p)) return Real{.numerator = std::llround(p), .denominator = q};
   }
-  for (int64_t q = 3; q <= kLargestNearDenominator; ++q) {
+  for (int64_t q = 3; q <= kMaxNearDenominator; ++q) {
     const double p = std::round(value * static_cast<double>(q));
     if (nearest(p / static_cast<double>(q), type) != value) continue;
     // A relative error under half the narrowest gap between floats is rounded away again.
@@ -247,7 +247,7 @@ Element round(const Element& value, Rounding rounding, DataType type) {
 
 std::optional<Integer> to_integer(const Element& value, Rounding rounding) {
   if (const auto* constant = std::get_if<double>(&value)) {
-    if (!(std::abs(*constant) < kLargestInteger)) return std::nullopt;
+    if (!(std::abs(*constant) < kMaxInteger)) return std::nullopt;
     return Integer{.value = std::llround(rounded(*constant, rounding))};
   }
   const auto* symbolic = std::get_if<std::shared_ptr<const Real>>(&value);

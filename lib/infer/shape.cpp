@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "lib/support/unknown.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -15,6 +16,10 @@ std::optional<std::vector<int64_t>> Shape::sizes() const {
   numbers.reserve(dims_.size());
   for (const Dim& dim : dims_) numbers.push_back(dim.offset());
   return numbers;
+}
+
+void Shape::report_missing_axis(int64_t axis) const {
+  throw Unknown(fmt::format("axis {} is needed, but a tensor has rank {}", axis, rank()));
 }
 
 bool Shape::only_inputs() const {

@@ -24,9 +24,9 @@ class Shape {
   static Shape filled(int64_t rank, const Dim& dim) { return std::vector<Dim>(rank, dim); }
 
   int64_t rank() const { return std::ssize(dims_); }
-  /// Throws std::out_of_range.
-  const Dim& operator[](int64_t axis) const { return dims_.at(position(axis)); }
-  Dim& operator[](int64_t axis) { return dims_.at(position(axis)); }
+  /// Throws Unknown for an axis that the shape does not have.
+  const Dim& operator[](int64_t axis) const { return dims_[position(axis)]; }
+  Dim& operator[](int64_t axis) { return dims_[position(axis)]; }
   auto begin() const { return dims_.begin(); }
   auto end() const { return dims_.end(); }
   auto begin() { return dims_.begin(); }
@@ -47,7 +47,11 @@ class Shape {
   bool operator==(const Shape&) const = default;
 
  private:
-  size_t position(int64_t axis) const { return axis < 0 ? axis + rank() : axis; }
+  size_t position(int64_t axis) const {
+    if (axis < -rank() || axis >= rank()) report_missing_axis(axis);
+    return axis < 0 ? axis + rank() : axis;
+  }
+  [[noreturn]] void report_missing_axis(int64_t axis) const;
 
   std::vector<Dim> dims_;
 };

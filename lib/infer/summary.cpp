@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/extremes.hpp"
 
 namespace onnxscope {
@@ -80,7 +80,7 @@ SizeLimit size_limit(const Value& value) {
   for (const Dim& dim : *value.shape) limit.shape->push_back(largest(dim));
   try {
     limit.elements = largest(value.shape->numel());
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     limit.elements.reset();
   }
   return limit;

@@ -9,20 +9,13 @@
 #include "lib/infer/element.hpp"
 #include "lib/infer/shape.hpp"
 #include "lib/model/graph.hpp"
+#include "lib/support/unknown.hpp"
 #include "lib/symbolic/condition.hpp"
 
 namespace onnxscope {
 
 /// What a value's contents depend on. Each includes those before it.
 enum class Origin : uint8_t { Constants, Shapes, Data };
-
-/// The place where something became unknown. Everything downstream points to the same cause.
-struct Cause {
-  std::string node;
-  std::string why;
-
-  auto operator<=>(const Cause&) const = default;
-};
 
 /// The least and the greatest element of an integer tensor. Both occur in it, unless it is empty.
 struct Extent {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

@@ -31,7 +31,7 @@ struct Schema {
   bool is_deprecated = false;
   /// The first opset at which ONNX gives it a function body, or 0.
   int body_since = 0;
-  size_t fewest_inputs = 0;
+  size_t min_inputs = 0;
 };
 
 /// Every version of every operator, sorted by operator, domain and version.

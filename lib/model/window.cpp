@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

@@ -9,7 +9,7 @@ namespace onnxscope {
 namespace {
 
 // Placing by size compares every pair of tensors.
-constexpr size_t kMostTensorsToPlaceBySize = 3000;
+constexpr size_t kMaxTensorsToPlaceBySize = 3000;
 
 class Arena {
  public:
@@ -114,7 +114,7 @@ std::optional<Wide> plan_arena(const Timeline& timeline) {
     sizes.push_back((*bytes + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment);
   }
   const Wide in_order = place_in_order(timeline, sizes);
-  return sizes.size() > kMostTensorsToPlaceBySize ? in_order : std::min(in_order, place_by_size(timeline, sizes));
+  return sizes.size() > kMaxTensorsToPlaceBySize ? in_order : std::min(in_order, place_by_size(timeline, sizes));
 }
 
 }  // namespace onnxscope

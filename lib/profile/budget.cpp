@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

@@ -5,14 +5,14 @@
 namespace onnxscope {
 
 const Shape& CostContext::shape_of(const Tensor* tensor) {
-  if (tensor == nullptr) throw Uncountable("an input or output is missing");
-  if (!tensor->value.shape) throw Uncountable("a shape is not known");
+  if (tensor == nullptr) throw Unknown("an input or output is missing");
+  if (!tensor->value.shape) throw Unknown("a shape is not known");
   return *tensor->value.shape;
 }
 
 Dim CostContext::input_value(size_t index) const {
   const auto value = has_input(index) ? step_.input(index)->value.sole_integer() : std::nullopt;
-  if (!value) throw Uncountable("the value of an input is not known");
+  if (!value) throw Unknown("the value of an input is not known");
   return simplify(*value);
 }
 

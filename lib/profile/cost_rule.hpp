@@ -5,19 +5,13 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <stdexcept>
 
 #include "lib/infer/analysis.hpp"
 #include "lib/infer/rule_set.hpp"
 #include "lib/profile/count.hpp"
+#include "lib/support/unknown.hpp"
 
 namespace onnxscope {
-
-/// Ends a cost rule that lacks something.
-class Uncountable : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 class CostContext {
  public:
@@ -26,7 +20,7 @@ class CostContext {
   const Node& node() const { return *step_.node; }
   size_t input_count() const { return step_.inputs.size(); }
   bool has_input(size_t index) const { return step_.input(index) != nullptr; }
-  // Each throws Uncountable for what is missing or unknown.
+  // Each throws Unknown for what is missing or unknown.
   const Shape& input(size_t index) const { return shape_of(step_.input(index)); }
   const Shape& output(size_t index = 0) const { return shape_of(step_.output(index)); }
   Dim input_value(size_t index) const;

@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/extremes.hpp"
 #include "lib/symbolic/polynomial.hpp"
 #include "lib/symbolic/printer.hpp"
@@ -19,13 +19,13 @@ constexpr int64_t kTypicalSize = 256;
 
 Wide wide_add(Wide a, Wide b) {
   Wide sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) throw ArithmeticError("a count does not fit in 128 bits");
+  if (__builtin_add_overflow(a, b, &sum)) throw Unknown("a count does not fit in 128 bits");
   return sum;
 }
 
 Wide wide_mul(Wide a, Wide b) {
   Wide product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) throw ArithmeticError("a count does not fit in 128 bits");
+  if (__builtin_mul_overflow(a, b, &product)) throw Unknown("a count does not fit in 128 bits");
   return product;
 }
 

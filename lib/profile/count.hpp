@@ -11,7 +11,7 @@ namespace onnxscope {
 
 __extension__ using Wide = __int128;
 
-/// A sum of `128-bit coefficient * product of dims`. Arithmetic throws ArithmeticError past 128 bits.
+/// A sum of `128-bit coefficient * product of dims`. Arithmetic throws Unknown past 128 bits.
 class Count {
  public:
   Count() = default;

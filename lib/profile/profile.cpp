@@ -28,7 +28,7 @@ bool is_free(const Step& step) {
   const auto is_index_list = [](const Tensor* t) {
     return t == nullptr || (is_integer(t->value.dtype) && t->value.shape && t->value.shape->rank() <= 1);
   };
-  return step.origin() == Origin::Constants || (step.is_plumbing() && std::ranges::all_of(step.outputs, is_index_list));
+  return step.origin() == Origin::Constants || (step.is_data_independent() && std::ranges::all_of(step.outputs, is_index_list));
 }
 
 void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
@@ -61,8 +61,8 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
   const bool has_body = step.node->has_bodies();
   Costs& costs = node.costs;
   try {
-    if (rule == nullptr) throw Uncountable("there is no rule for this operator");
-    if (has_body) throw Uncountable("its body could not be analysed");
+    if (rule == nullptr) throw Unknown("there is no rule for this operator");
+    if (has_body) throw Unknown("its subgraph could not be analysed");
     if (rule->reads != Reads::Nothing && !is_free(step)) count_traffic(step, rule->reads, repeats, costs);
     if (rule->cost != nullptr && (rule->contracts || !is_free(step))) {
       const Cost cost = rule->cost(CostContext(step));

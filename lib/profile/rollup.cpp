@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kPlumbing = "(constants and shapes)";
 
 bool is_free_plumbing(const NodeCost& node) {
-  return node.step->is_plumbing() && node.weights.empty() && node.costs.macs.complete &&
+  return node.step->is_data_independent() && node.weights.empty() && node.costs.macs.complete &&
          node.costs.macs.count.is_zero();
 }
 

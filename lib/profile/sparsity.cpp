@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "lib/model/constant_reader.hpp"
+#include "lib/model/io/constant_reader.hpp"
 
 namespace onnxscope {
 namespace {

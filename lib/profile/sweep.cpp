@@ -6,13 +6,13 @@
 #include <charconv>
 
 #include "lib/infer/shape_options.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
 
-constexpr size_t kMostPoints = 10000;
+constexpr size_t kMaxPoints = 10000;
 
 const Symbol* free_symbol(const Analysis& analysis, const std::string& name) {
   std::vector<std::string> names;
@@ -41,8 +41,8 @@ int64_t parse_size(const std::string& text, const Symbol& symbol) {
 
 void extend(std::vector<Bindings>& grid, const Analysis& analysis, const NamedList& list) {
   const Symbol* symbol = free_symbol(analysis, list.name);
-  if (list.entries.empty() || grid.size() * list.entries.size() > kMostPoints) {
-    throw InputError(fmt::format("a sweep has between 1 and {} points", kMostPoints));
+  if (list.entries.empty() || grid.size() * list.entries.size() > kMaxPoints) {
+    throw InputError(fmt::format("a sweep has between 1 and {} points", kMaxPoints));
   }
   if (std::ranges::count(grid.front(), symbol, &Bindings::value_type::first) > 0) {
     throw InputError(fmt::format("'{}' is swept twice", list.name));

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "lib/infer/annotations.hpp"
-#include "lib/model/encode.hpp"
+#include "lib/model/io/encode.hpp"
 #include "lib/rewrite/passes.hpp"
 #include "lib/rewrite/patch.hpp"
 
@@ -11,7 +11,7 @@ namespace onnxscope::rewrite {
 namespace {
 
 // One round can make an operand a constant that the next can read.
-constexpr int kMostRounds = 4;
+constexpr int kMaxRounds = 4;
 
 /// As raw_data, if all of its elements are known numbers.
 std::optional<std::string> known_contents(const Value& value) {
@@ -214,7 +214,7 @@ class Cleaner {
 Stage clean(const Stage& stage, Workshop& shop) {
   size_t listed = shop.changes.size();
   Stage cleaned = shop.stage(Cleaner(stage, shop.changes).run());
-  for (int round = 1; round < kMostRounds && std::exchange(listed, shop.changes.size()) < shop.changes.size();
+  for (int round = 1; round < kMaxRounds && std::exchange(listed, shop.changes.size()) < shop.changes.size();
        ++round) {
     cleaned = shop.stage(Cleaner(cleaned, shop.changes).run());
   }

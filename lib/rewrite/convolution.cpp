@@ -7,7 +7,7 @@
 namespace onnxscope::rewrite {
 namespace {
 
-constexpr int64_t kMostChannels = 8192;
+constexpr int64_t kMaxChannels = 8192;
 
 Window transposed_window(const Patch& p) {
   const Window window = read_window(p.node(), Patch::fixed(p.input(1).from(2)));
@@ -94,7 +94,7 @@ void convolve_each_phase(Patch& p) {
   const int64_t inputs = old_dims[0] / groups;
   const int64_t outputs = old_dims[1] * groups;
   const Integers dims = {(Dim(outputs) * stride * stride).offset(), inputs, rows.kernel(), columns.kernel()};
-  require(Shape(dims).numel().offset() <= kMostNewWeights, "its new weights would be too large");
+  require(Shape(dims).numel().offset() <= kMaxNewWeights, "its new weights would be too large");
   const Reals old = p.contents(p.step().input(1));
   const Reals old_bias = p.in(2) == kNoTensor ? Reals() : p.contents(p.step().input(2));
   Reals weights;
@@ -122,15 +122,15 @@ void convolve_each_phase(Patch& p) {
 
 void split_outputs(Patch& p) {
   const Integers dims = Patch::fixed(p.input(1));
-  require(dims[0] > kMostChannels && p.node().integer("group", 1) == 1);
+  require(dims[0] > kMaxChannels && p.node().integer("group", 1) == 1);
   const Reals weights = p.contents(p.step().input(1));
   const Reals bias = p.in(2) == kNoTensor ? Reals() : p.contents(p.step().input(2));
   require(bias.empty() || std::ssize(bias) == dims[0]);
   std::vector<TensorId> parts;
-  for (int64_t first = 0; first < dims[0]; first += kMostChannels) {
+  for (int64_t first = 0; first < dims[0]; first += kMaxChannels) {
     const auto rows_of = [&](const Reals& values, Integers shape) {
       const int64_t width = std::ssize(values) / dims[0];
-      shape[0] = std::min(kMostChannels, dims[0] - first);
+      shape[0] = std::min(kMaxChannels, dims[0] - first);
       return p.reals(shape, {values.begin() + first * width, values.begin() + (first + shape[0]) * width});
     };
     parts.push_back(p.add("Conv", {p.in(), rows_of(weights, dims), bias.empty() ? kNoTensor : rows_of(bias, {0})},

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "lib/model/decode_value.hpp"
-#include "lib/model/encode.hpp"
+#include "lib/model/io/decode_value.hpp"
+#include "lib/model/io/encode.hpp"
 
 namespace onnxscope::rewrite {
 

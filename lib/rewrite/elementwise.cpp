@@ -8,8 +8,8 @@
 namespace onnxscope::rewrite {
 namespace {
 
-constexpr int64_t kLargestResize = 32;
-constexpr int64_t kLargestDeconvolution = 22;
+constexpr int64_t kMaxResize = 32;
+constexpr int64_t kMaxDeconvolution = 22;
 
 /// A node with one constant operand that varies only by channel: x * scale + shift.
 struct ChannelMap {
@@ -192,9 +192,9 @@ void add_elementwise_recipes(Recipes& all) {
   all.push_back({"channel-scale", arithmetic, "a BatchNormalization", map_by_normalization});
   all.push_back({"negate-by-product", {"Neg"}, "a Mul by -1", negate_by_product});
   all.push_back({"enlarge-by-resize", broadcasting, "the same with its operand enlarged by Resize",
-                 [](Patch& p) { enlarge_operands(p, repeat_by_resize, kLargestResize); }});
+                 [](Patch& p) { enlarge_operands(p, repeat_by_resize, kMaxResize); }});
   all.push_back({"enlarge-by-deconvolution", broadcasting, "the same with its operand enlarged by ConvTranspose",
-                 [](Patch& p) { enlarge_operands(p, repeat_by_deconvolution, kLargestDeconvolution); }});
+                 [](Patch& p) { enlarge_operands(p, repeat_by_deconvolution, kMaxDeconvolution); }});
   all.push_back({"write-out-gelu", {"Gelu"}, "Erf or Tanh with products and sums", write_out_gelu});
   all.push_back({"write-out-normalization", {"BatchNormalization"}, "a Mul and an Add", write_out_normalization});
   all.push_back({"clip-by-extremes", {"Clip"}, "Max and Min", clip_by_extremes});

@@ -8,13 +8,13 @@
 
 #include "lib/rewrite/passes.hpp"
 #include "lib/rewrite/recipes.hpp"
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 
 namespace onnxscope::rewrite {
 namespace {
 
 // One rewrite can leave a node that another takes up.
-constexpr int kMostRounds = 4;
+constexpr int kMaxRounds = 4;
 
 using Edit = Patch::Result;
 
@@ -168,7 +168,7 @@ class Improver {
       } catch (const Skip& skip) {
         if (!skip.why.empty())
           reasons_[step->node->name] = fmt::format("it cannot become {}: {}", recipe.description, skip.why);
-      } catch (const ArithmeticError&) {
+      } catch (const Unknown&) {
         reasons_[step->node->name] = "its sizes are too large to compute with";
       } catch (const std::out_of_range&) {
         reasons_[step->node->name] = "one of its tensors has too few dims or elements";
@@ -198,7 +198,7 @@ class Improver {
 void improve(Stage& stage, Placement& placement, const FixOptions& options, Workshop& shop,
              std::vector<Skipped>& skipped) {
   Improver improver(stage, placement, options, shop);
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMaxRounds; ++round) {
     if (std::ranges::count_if(recipes(), [&](const Recipe& recipe) { return improver.try_recipe(recipe); }) == 0) break;
   }
   skipped = improver.skipped();

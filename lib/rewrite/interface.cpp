@@ -7,7 +7,7 @@
 
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "lib/rewrite/passes.hpp"
 #include "lib/rewrite/patch.hpp"
 #include "lib/symbolic/printer.hpp"

@@ -6,8 +6,8 @@
 namespace onnxscope::rewrite {
 namespace {
 
-constexpr int64_t kHighestRank = 4;
-constexpr int64_t kLargestScale = 1024;
+constexpr int64_t kMaxRank = 4;
+constexpr int64_t kMaxScale = 1024;
 
 void as_reshape(Patch& p) {
   p.reshape(p.in(), p.input(), p.output());
@@ -27,8 +27,8 @@ void resize_by_scales(Patch& p) {
   Reals scales;
   for (int64_t axis = 0; axis < p.input().rank(); ++axis) {
     int64_t factor = 1;
-    while (factor <= kLargestScale && p.input()[axis] * factor != p.output()[axis]) ++factor;
-    require(factor <= kLargestScale, "its sizes are not whole multiples of its input's");
+    while (factor <= kMaxScale && p.input()[axis] * factor != p.output()[axis]) ++factor;
+    require(factor <= kMaxScale, "its sizes are not whole multiples of its input's");
     scales.push_back(static_cast<double>(factor));
   }
   require(p.node().text("keep_aspect_ratio_policy", "stretch") == "stretch", "it keeps the aspect ratio");
@@ -38,7 +38,7 @@ void resize_by_scales(Patch& p) {
 
 void triangle_of_rank_3(Patch& p) {
   const Shape& x = p.input();
-  require(x.rank() > kHighestRank);
+  require(x.rank() > kMaxRank);
   const Shape stacked = Shape{x.before(-2).numel()} + x.from(-2);
   p.reshape(p.add("Trilu", {p.reshape(p.in(), x, stacked), p.in(1)}, p.node().attributes), stacked, x);
 }
@@ -64,13 +64,13 @@ std::array<Shape, 2> merged_batches(const std::array<Shape, 2>& batches) {
 
 void product_of_rank_4(Patch& p) {
   const Shape& y = p.output();
-  require(std::max(p.input(0).rank(), p.input(1).rank()) > kHighestRank);
+  require(std::max(p.input(0).rank(), p.input(1).rank()) > kMaxRank);
   require(p.input(0).rank() >= 2 && p.input(1).rank() >= 2, "one factor is a vector");
   const auto batch_of = [&](size_t side) {
     return Shape::filled(y.rank() - p.input(side).rank(), 1) + p.input(side).before(-2);
   };
   std::array<Shape, 2> batches = merged_batches({batch_of(0), batch_of(1)});
-  const bool must_expand = batches[0].rank() > kHighestRank - 2;
+  const bool must_expand = batches[0].rank() > kMaxRank - 2;
   if (must_expand) batches[0] = batches[1] = {y.before(-2).numel()};
 
   std::vector<TensorId> factors;

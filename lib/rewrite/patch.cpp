@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/model/encode.hpp"
+#include "lib/model/io/encode.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope::rewrite {
 namespace {
 
 // Each is held as a double while it is rewritten.
-constexpr int64_t kMostWeights = int64_t{1} << 28U;
+constexpr int64_t kMaxWeights = int64_t{1} << 28U;
 
-constexpr int64_t kMostChannels = int64_t{1} << 20U;
+constexpr int64_t kMaxChannels = int64_t{1} << 20U;
 
 bool are_equal(const Dim& a, const Dim& b) {
   return a == b || surely(equal(a, b));
@@ -70,14 +70,14 @@ Integers Patch::fixed(const Shape& shape) {
 }
 
 int64_t Patch::channels(const Shape& shape) {
-  require(fixed(shape[1]) <= kMostChannels, fmt::format("it has more than {} channels", kMostChannels));
+  require(fixed(shape[1]) <= kMaxChannels, fmt::format("it has more than {} channels", kMaxChannels));
   return shape[1].offset();
 }
 
 Reals Patch::contents(const Tensor* tensor) const {
   require(is_stored(tensor), "its weights are computed");
   const Constant& constant = *tensor->value.stored;
-  require(constant.count <= kMostWeights, "its weights are too large to rewrite");
+  require(constant.count <= kMaxWeights, "its weights are too large to rewrite");
   const auto payload = reader_.read(constant);
   require(payload.has_value(), "its weights are absent");
   Reals values(constant.count);

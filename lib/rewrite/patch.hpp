@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/model/constant_reader.hpp"
+#include "lib/model/io/constant_reader.hpp"
 #include "lib/rewrite/draft.hpp"
 
 namespace onnxscope::rewrite {

@@ -7,7 +7,7 @@
 namespace onnxscope::rewrite {
 namespace {
 
-constexpr int64_t kLargestWindow = 8;
+constexpr int64_t kMaxWindow = 8;
 
 bool keeps_dims(const Patch& p) {
   return p.node().flag("keepdims", true);
@@ -28,7 +28,7 @@ Integers reduced_window(const Patch& p) {
 void reduce_by_pools(Patch& p) {
   const bool is_mean = p.step().is("GlobalAveragePool") || p.step().is("ReduceMean");
   const Integers whole = reduced_window(p);
-  std::array factors = {factors_covering(whole[0], kLargestWindow), factors_covering(whole[1], kLargestWindow)};
+  std::array factors = {factors_covering(whole[0], kMaxWindow), factors_covering(whole[1], kMaxWindow)};
   const size_t steps = std::max({factors[0].size(), factors[1].size(), size_t{1}});
   for (Integers& list : factors) list.resize(steps, 1);
 
@@ -58,7 +58,7 @@ void reduce_by_pools(Patch& p) {
 /// Windows of a and b in a row make one of a + b - 1. The first take the padding, and the last the stride.
 void chain_max_pools(Patch& p) {
   Window left = read_window(p.node(), p.node().integers("kernel_shape"));
-  const auto is_large = [](const WindowAxis& axis) { return axis.kernel > kLargestWindow; };
+  const auto is_large = [](const WindowAxis& axis) { return axis.kernel > kMaxWindow; };
   require(std::ranges::any_of(left.axes, is_large));
   const auto is_plain = [](const WindowAxis& axis) {
     return axis.dilation == 1 && std::max(axis.pad_begin, axis.pad_end) < axis.kernel && axis.kernel <= 1024;
@@ -73,7 +73,7 @@ void chain_max_pools(Patch& p) {
     Integers pads;
     Integers pads_at_end;
     for (WindowAxis& axis : left.axes) {
-      const int64_t reach = std::min(axis.kernel, kLargestWindow) - 1;
+      const int64_t reach = std::min(axis.kernel, kMaxWindow) - 1;
       kernel.push_back(reach + 1);
       strides.push_back(is_last ? axis.stride : 1);
       axis.kernel -= reach;

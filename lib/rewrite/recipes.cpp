@@ -27,7 +27,7 @@ Integers factors_covering(int64_t size, int64_t most) {
 
 Reals selection_weights(const Integers& dims, const std::function<bool(int64_t, int64_t)>& is_one) {
   const int64_t count = Shape(dims).numel().offset();
-  require(count <= kMostNewWeights, "its new weights would be too large");
+  require(count <= kMaxNewWeights, "its new weights would be too large");
   const int64_t columns = count / dims.front();
   Reals weights(count);
   for (int64_t i = 0; i < count; ++i) weights[i] = is_one(i / columns, i % columns) ? 1 : 0;

@@ -9,7 +9,7 @@
 
 namespace onnxscope::rewrite {
 
-inline constexpr int64_t kMostNewWeights = int64_t{1} << 25U;
+inline constexpr int64_t kMaxNewWeights = int64_t{1} << 25U;
 
 struct Recipe {
   std::string_view id;

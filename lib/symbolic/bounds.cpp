@@ -1,7 +1,7 @@
 // The range and the remainder of an expression under its scope's facts.
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/expr.hpp"
 #include "lib/symbolic/polynomial.hpp"
 #include "lib/symbolic/scope.hpp"
@@ -65,7 +65,7 @@ class Eliminator {
     try {
       if (facts_used < kFactsPerBound) best = std::max(best, lower_by_facts(e, depth + 1, facts_used + 1));
       return std::max(best, lower_by_atom(e, depth + 1, facts_used));
-    } catch (const ArithmeticError&) {
+    } catch (const Unknown&) {
       return best;
     }
   }
@@ -162,7 +162,7 @@ Interval refined_range(const Expr& e, Interval range) {
       aligned.high = checked::sub(range.high, checked::mod(checked::sub(range.high, remainder), modulus));
     }
     return aligned;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return range;
   }
 }
@@ -206,7 +206,7 @@ Congruence congruence(const Expr& e) {
       sum = sum + part;
     }
     return sum;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return {};
   }
 }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/polynomial.hpp"
 #include "lib/symbolic/scope.hpp"
 
@@ -113,7 +113,7 @@ Fraction clear_exact_quotients(const Expr& e) {
 }
 
 Expr floor_div(const Expr& numerator, const Expr& divisor) {
-  if (divisor == 0) throw ArithmeticError("a size is divided by zero");
+  if (divisor == 0) throw Unknown("a size is divided by zero");
   if (numerator.is_constant() && divisor.is_constant()) {
     return checked::floor_div(numerator.offset(), divisor.offset());
   }

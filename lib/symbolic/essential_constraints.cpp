@@ -10,7 +10,7 @@ namespace {
 using Facet = Constraint::Facet;
 
 // Each is tested against all the others.
-constexpr size_t kMostConstraintsToPrune = 32;
+constexpr size_t kMaxConstraintsToPrune = 32;
 
 bool is_required_of(const Constraint& constraint, const Symbol* symbol) {
   return constraint.reason.kind == ConstraintKind::Required && constraint.holds.symbols() == std::vector{symbol};
@@ -66,7 +66,7 @@ std::vector<Constraint> Scope::essential_constraints() {
     }
     return surely(candidate.holds);
   };
-  for (size_t i = std::min(kept.size(), kMostConstraintsToPrune); i-- > 0;) {
+  for (size_t i = std::min(kept.size(), kMaxConstraintsToPrune); i-- > 0;) {
     if (follows(kept[i])) kept.erase(kept.begin() + static_cast<ptrdiff_t>(i));
   }
   return kept;

@@ -1,7 +1,7 @@
 // Giving symbols values.
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/expr.hpp"
 #include "lib/symbolic/polynomial.hpp"
 
@@ -46,7 +46,7 @@ std::optional<int64_t> evaluate(const Expr& e, const Bindings& bindings) {
   }
   try {
     return value_of(e, bindings);
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return std::nullopt;
   }
 }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/scope.hpp"
 
 namespace onnxscope {

@@ -120,7 +120,7 @@ std::strong_ordering compare(const Expr& a, const Expr& b);
 std::strong_ordering compare(const Atom* a, const Atom* b);
 std::strong_ordering compare(const Factors& a, const Factors& b);
 
-// All arithmetic throws ArithmeticError rather than give a wrong result.
+// All arithmetic throws Unknown rather than give a wrong result.
 Expr operator+(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a, const Expr& b);
 Expr operator-(const Expr& a);

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/polynomial.hpp"
 
 namespace onnxscope {
 namespace {
 
 // Symbols are bounded by older symbols, in a chain as long as the model. Past this depth their numeric range serves.
-constexpr int kDeepestChain = 200;
+constexpr int kMaxChainDepth = 200;
 
 class Extremes {
  public:
@@ -20,7 +20,7 @@ class Extremes {
     if (const auto found = known.find(e); found != known.end()) return found->second;
     const Interval range = bounds(e);
     std::optional<Expr> result;
-    if (++depth_ < kDeepestChain) result = of_terms(e, upper);
+    if (++depth_ < kMaxChainDepth) result = of_terms(e, upper);
     --depth_;
     if (upper && range.has_high()) result = min(result.value_or(range.high), range.high);
     if (!upper && range.has_low()) result = max(result.value_or(range.low), range.low);
@@ -76,7 +76,7 @@ std::optional<Expr> extreme(const Expr& e, bool upper) {
   try {
     const auto result = Extremes().of(simplify(e), upper);
     return result ? std::optional(simplify(*result)) : std::nullopt;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return std::nullopt;
   }
 }

@@ -1,7 +1,7 @@
 // min, max and broadcast in normal form: a sorted set of operands, none of which can be left out.
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/expr.hpp"
 #include "lib/symbolic/scope.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 
 namespace onnxscope {
 namespace {

@@ -6,16 +6,13 @@
 #include <charconv>
 #include <variant>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
+#include "lib/support/strings.hpp"
 
 namespace onnxscope {
 namespace {
 
-constexpr int kDeepestNesting = 200;
-
-bool is_word_character(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-}
+constexpr int kMaxNesting = 200;
 
 /// Recursive descent. A parenthesis may hold a number or a condition, so every level returns either.
 class Parser {
@@ -28,7 +25,7 @@ class Parser {
       const Parsed parsed = disjunction();
       if (!rest().empty()) fail(rest().starts_with('/') ? "division is written //" : "expected an operator");
       return as<Result>(parsed);
-    } catch (const ArithmeticError& error) {
+    } catch (const Unknown& error) {
       fail(error.what());
     }
   }
@@ -140,7 +137,7 @@ class Parser {
   }
 
   Parsed factor() {
-    if (++depth_ > kDeepestNesting) fail("too deeply nested");
+    if (++depth_ > kMaxNesting) fail("too deeply nested");
     Parsed result;
     if (accept("-")) {
       result = -as<Expr>(factor());

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
+#include "lib/support/strings.hpp"
 
 namespace onnxscope {
 namespace {
@@ -18,13 +19,9 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-bool is_word_character(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 void absorb(Interned& whole, const Interned& part) {
   whole.weight += part.weight;
-  if (whole.weight > kMaxExprWeight) throw ArithmeticError("a formula grows too large");
+  if (whole.weight > kMaxExprWeight) throw Unknown("a formula grows too large");
   for (const Symbol* symbol : part.symbols) {
     const auto place = std::ranges::lower_bound(whole.symbols, symbol->age, {}, &Symbol::age);
     if (place == whole.symbols.end() || *place != symbol) whole.symbols.insert(place, symbol);

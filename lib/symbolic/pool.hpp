@@ -11,7 +11,7 @@
 
 namespace onnxscope {
 
-/// Past this weight, arithmetic throws ArithmeticError. Real models stay below 100.
+/// Past this weight, arithmetic throws Unknown. Real models stay below 100.
 inline constexpr int kMaxExprWeight = 2000;
 
 size_t mix_hash(size_t seed, size_t value);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/polynomial.hpp"
 
 namespace onnxscope {
@@ -135,7 +135,7 @@ Parts regroup(const Expr& e) {
     if (auto parts = with_remainder(e)) return *parts;
     if (auto parts = as_one_quotient(e)) return *parts;
     return plain_parts(e);
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return plain_parts(e);
   }
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/condition.hpp"
 #include "lib/symbolic/division.hpp"
 #include "lib/symbolic/polynomial.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 using Kind = Condition::Kind;
 
-constexpr int kDeepestUnfolding = 5;
+constexpr int kMaxUnfoldingDepth = 5;
 
 Condition reduce_at(const Condition& condition, int depth);
 
@@ -121,7 +121,7 @@ Condition reduce_comparison(Kind kind, const Expr& original, int depth) {
   if (simple.is_constant()) return Condition::comparison(kind, simple);
   if (const auto truth = decided_by_bounds(kind, simple)) return *truth;
   const Expr e = primitive(simple);
-  if (depth >= kDeepestUnfolding) return Condition::comparison(kind, simple);
+  if (depth >= kMaxUnfoldingDepth) return Condition::comparison(kind, simple);
   if (e != simple) {
     const bool exact = divide_exactly(simple, e).has_value();
     if (kind == Kind::Zero && !exact) return false;
@@ -161,7 +161,7 @@ Condition reduce_at(const Condition& condition, int depth) {
     Condition rest = reduce_whole(condition, depth);
     if (depth == 0 || rest.scope() == nullptr) known.emplace(condition, rest);
     return rest;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return condition;
   }
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/solve.hpp"
 
 namespace onnxscope {
@@ -13,7 +13,7 @@ using Kind = Condition::Kind;
 using Facet = Constraint::Facet;
 
 // Dropping a fact is safe, and keeps the cost of a bound from growing with the model.
-constexpr size_t kMostInequalitiesPerAtom = 16;
+constexpr size_t kMaxInequalitiesPerAtom = 16;
 
 /// The symbol to solve `zero == 0` for, and its value. Only the youngest of the derived symbols may go, so that
 /// formulas move towards the inputs. Among inputs, `total` goes from `total == past + sequence`.
@@ -163,7 +163,7 @@ bool Scope::learn(const Condition& condition) {
   if (condition.kind() == Kind::NonNegative) {
     for (const Term& term : condition.expr().terms()) {
       std::vector<Expr>& known = facts_.inequalities[term.factors.front()];
-      if (known.size() == kMostInequalitiesPerAtom) known.erase(known.begin());
+      if (known.size() == kMaxInequalitiesPerAtom) known.erase(known.begin());
       if (known.empty() || known.back() != condition.expr()) known.push_back(condition.expr());
     }
   }

@@ -1,7 +1,7 @@
 // Rebuilding an expression with what its scope knows now.
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/expr.hpp"
 #include "lib/symbolic/polynomial.hpp"
 #include "lib/symbolic/scope.hpp"
@@ -11,7 +11,7 @@ namespace onnxscope {
 namespace {
 
 // Rewrites lead to shorter terms, so they end; the cap is for products of several of them.
-constexpr int kMostRewrites = 8;
+constexpr int kMaxRewrites = 8;
 
 Expr simplify_atom(const Atom* atom) {
   if (atom->kind == AtomKind::Symbol) {
@@ -26,7 +26,7 @@ Expr simplify_atom(const Atom* atom) {
 }
 
 Expr rewritten(Expr e, const std::vector<Rewrite>& rewrites) {
-  for (int round = 0; round < kMostRewrites; ++round) {
+  for (int round = 0; round < kMaxRewrites; ++round) {
     const Expr before = e;
     for (const Rewrite& rewrite : rewrites) {
       if (!e.mentions(rewrite.pattern.factors.front()->symbols.back())) continue;
@@ -91,7 +91,7 @@ Expr simplify(const Expr& e) {
     const Expr simple = simplify_variable_part(e.without_offset());
     known[e.sum()] = simple;
     return simple + e.offset();
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return e;
   }
 }

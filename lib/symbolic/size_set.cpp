@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/scope.hpp"
 
 namespace onnxscope {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "lib/symbolic/scope.hpp"
 
 namespace onnxscope {
 namespace {
 
-constexpr int64_t kLongestPeriod = 4096;
-constexpr int64_t kMostTrials = 16384;
-constexpr size_t kMostPieces = 4;
+constexpr int64_t kMaxPeriodLength = 4096;
+constexpr int64_t kMaxTrials = 16384;
+constexpr size_t kMaxPieces = 4;
 
 /// f(x + period) == f(x) + rise for every x >= from.
 struct Trend {
@@ -55,7 +55,7 @@ class TrendFinder {
 
   static std::optional<Trend> common(const Trend& a, const Trend& b) {
     const int64_t period = checked::lcm(a.period, b.period);
-    if (period > kLongestPeriod) return std::nullopt;
+    if (period > kMaxPeriodLength) return std::nullopt;
     return Trend{.from = std::max(a.from, b.from), .period = period};
   }
 
@@ -116,7 +116,7 @@ class TrendFinder {
 std::optional<std::vector<int64_t>> trials(const SizeSet& domain, const std::optional<Trend>& trend) {
   const int64_t first = domain.range().low;
   const int64_t last = std::min(domain.range().high, trend ? checked::add(trend->from, trend->period) : kInfinity);
-  if (last == kInfinity || checked::sub(last, first) > kMostTrials) return std::nullopt;
+  if (last == kInfinity || checked::sub(last, first) > kMaxTrials) return std::nullopt;
   std::vector<int64_t> values;
   for (int64_t x = first; x <= last; ++x) {
     if (domain.contains(x)) values.push_back(x);
@@ -161,7 +161,7 @@ std::optional<PiecewiseSolution> piecewise(const Condition& condition, const Sym
   const TrendFinder finder(symbol);
   const Interval range = finder.domain().range();
   const auto trend = finder.of(condition);
-  if (!trend || checked::sub(trend->from, range.low) > kMostTrials) return std::nullopt;
+  if (!trend || checked::sub(trend->from, range.low) > kMaxTrials) return std::nullopt;
   const auto solves = [&](int64_t x) { return evaluate(condition, {{symbol, x}}) == Truth::Yes; };
 
   std::vector<bool> remainders(trend->period);
@@ -186,7 +186,7 @@ std::optional<PiecewiseSolution> piecewise(const Condition& condition, const Sym
     holds = holds || (low == high ? equal(size, low) : (low == range.low || size >= low) && size <= high);
     low = high;
   }
-  if (holds.parts().size() > kMostPieces) return std::nullopt;
+  if (holds.parts().size() > kMaxPieces) return std::nullopt;
   return PiecewiseSolution{.holds = holds, .regular = regular};
 }
 
@@ -212,7 +212,7 @@ std::optional<Solution> solve(const Condition& condition, const Symbol* symbol) 
       return Solution{.hull = hull, .exact = true, .always = hull.range() == domain.range()};
     }
     return domain.range().has_low() ? solve_by_trial(condition, symbol) : std::nullopt;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return std::nullopt;
   }
 }
@@ -220,7 +220,7 @@ std::optional<Solution> solve(const Condition& condition, const Symbol* symbol) 
 std::optional<PiecewiseSolution> solve_piecewise(const Condition& condition, const Symbol* symbol) {
   try {
     return symbol->atom->scope->domain(symbol).range().has_low() ? piecewise(condition, symbol) : std::nullopt;
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return std::nullopt;
   }
 }
@@ -246,7 +246,7 @@ std::optional<Expr> fit_single_quotient(const Expr& e) {
       if (b.low > b.high) return std::nullopt;
     }
     return floor_div(a * symbol->atom->expr + b.high, d);
-  } catch (const ArithmeticError&) {
+  } catch (const Unknown&) {
     return std::nullopt;
   }
 }

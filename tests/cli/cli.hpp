@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "apps/commands.hpp"
-#include "lib/model/text_format.hpp"
+#include "lib/model/io/text_format.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope::cli {

@@ -6,10 +6,10 @@
 #include "lib/check/gate.hpp"
 #include "lib/check/version.hpp"
 #include "lib/infer/analyze.hpp"
-#include "lib/model/loader.hpp"
+#include "lib/model/io/loader.hpp"
 #include "lib/profile/budget.hpp"
 #include "lib/profile/sweep.hpp"
-#include "lib/report/infer_report.hpp"
+#include "lib/report/infer/infer_report.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -7,6 +7,7 @@
 #include "lib/infer/provenance.hpp"
 #include "lib/infer/summary.hpp"
 #include "lib/symbolic/printer.hpp"
+#include "lib/model/io/loader.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {
@@ -72,6 +73,30 @@ TEST_CASE("functions that recurse or explode are refused") {
 
 TEST_CASE("a node with too few inputs is named") {
   CHECK_THROWS_WITH(Analyzed(model_text("float[2] x", "y = Pow($2)")), doctest::Contains("node y (Pow) lacks input 1"));
+}
+
+TEST_CASE("a bug in a rule leaves its outputs unknown, and never says that the model cannot run") {
+  const auto unknown_because = [](void (*rule)(InferContext&)) {
+    InferRules rules;
+    rules.add({"Relu"}, rule);
+    const Model model = parse_model(model_text("float[2] x", "y = Relu(x)"));
+    const Analysis analysis = analyze(model, rules);
+    CHECK_FALSE(analysis.failure);
+    return analysis.main.outputs.front()->value.cause->why;
+  };
+  CHECK(unknown_because([](InferContext& n) { n.set_shape(0, {n.shape(0).dims().at(7)}); })
+            .starts_with("onnxscope has a bug"));
+  CHECK(unknown_because([](InferContext& n) { n.set_shape(0, {n.shape(0)[7]}); }) ==
+        "axis 7 is needed, but a tensor has rank 1");
+}
+
+TEST_CASE("a rank or a list that is too short for its operator stops the model") {
+  for (const char* nodes : {"y = GroupNormalization<num_groups=1>(v, v, v)", "y = Col2Im(x, {4}, {2,1})",
+                            "y = com.microsoft.MultiHeadAttention<num_heads=1>(x, v, x)",
+                            "y = com.microsoft.Attention<num_heads=1, qkv_hidden_sizes=[2,2]>(x, W[2,6])"}) {
+    CAPTURE(nodes);
+    CHECK(Analyzed(model_text("float[1,2,2] x, float[2] v", nodes)).analysis.failure);
+  }
 }
 
 TEST_CASE("a missing or mistyped attribute is named") {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "lib/model/error.hpp"
+#include "lib/support/error.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {

@@ -1,10 +1,10 @@
-#include "lib/model/loader.hpp"
+#include "lib/model/io/loader.hpp"
 
 #include <doctest/doctest.h>
 
-#include "lib/model/constant_reader.hpp"
-#include "lib/model/encode.hpp"
-#include "lib/model/text_format.hpp"
+#include "lib/model/io/constant_reader.hpp"
+#include "lib/model/io/encode.hpp"
+#include "lib/model/io/text_format.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {

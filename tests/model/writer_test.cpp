@@ -1,11 +1,11 @@
-#include "lib/model/writer.hpp"
+#include "lib/model/io/writer.hpp"
 
 #include <doctest/doctest.h>
 
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
-#include "lib/model/loader.hpp"
-#include "lib/model/text_format.hpp"
+#include "lib/model/io/loader.hpp"
+#include "lib/model/io/text_format.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {

@@ -10,8 +10,8 @@
 
 #include "inference_rules/rules.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/model/loader.hpp"
-#include "lib/model/system.hpp"
+#include "lib/model/io/loader.hpp"
+#include "lib/support/system.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "lib/infer/analyze.hpp"
-#include "lib/model/wire.hpp"
+#include "lib/model/io/wire.hpp"
 
 namespace onnxscope {
 

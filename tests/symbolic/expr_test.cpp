@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "lib/symbolic/checked.hpp"
+#include "lib/support/checked.hpp"
 #include "tests/symbolic/sandbox.hpp"
 
 namespace onnxscope {
@@ -62,16 +62,16 @@ TEST_CASE("equal forms are one object, whatever the order of construction") {
 
 TEST_CASE("arithmetic that does not fit throws") {
   const Sandbox box;
-  CHECK_THROWS_AS(Expr(INT64_MAX) + 1, ArithmeticError);
-  CHECK_THROWS_AS(box.expr("4000000000*n") * box.expr("4000000000*n"), ArithmeticError);
-  CHECK_THROWS_AS(floor_div(box.expr("n"), 0), ArithmeticError);
-  CHECK_THROWS_AS(floor_div(INT64_MIN, -1), ArithmeticError);
+  CHECK_THROWS_AS(Expr(INT64_MAX) + 1, Unknown);
+  CHECK_THROWS_AS(box.expr("4000000000*n") * box.expr("4000000000*n"), Unknown);
+  CHECK_THROWS_AS(floor_div(box.expr("n"), 0), Unknown);
+  CHECK_THROWS_AS(floor_div(INT64_MIN, -1), Unknown);
   Expr growing = box.expr("a + b + c + d");
   CHECK_THROWS_AS(
       [&] {
         for (int i = 0; i < 6; ++i) growing *= growing;
       }(),
-      ArithmeticError);
+      Unknown);
 }
 
 TEST_CASE("names become distinct Python identifiers") {

@@ -1,0 +1,185 @@
+#include "lib/model/io/constant_reader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "lib/model/io/decode_value.hpp"
+#include "lib/model/io/field_numbers.hpp"
+#include "lib/model/io/wire.hpp"
+
+namespace onnxscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A few bytes of sparse tensor can stand for terabytes.
+constexpr size_t kMaxDensified = size_t{256} << 20U;
+
+size_t byte_size(const Constant& constant) {
+  return constant.dense_bytes();
+}
+
+Payload owned_payload(DataType dtype, std::string bytes) {
+  const auto file = std::make_shared<FileBytes>(std::move(bytes));
+  return {dtype, file, file->view()};
+}
+
+double from_float16(uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10U & 0x1FU);
+  const auto fraction = static_cast<double>(bits & 0x3FFU);
+  double value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+  if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
+  return (bits & 0x8000U) != 0 ? -value : value;
+}
+
+/// The typed fields of a tensor, repacked as raw_data. An entry of int32_data holds one element, or one packed byte.
+std::string repack(const Constant& constant) {
+  const size_t width = std::clamp(bit_width(constant.dtype) / 8, 1, 8);
+  std::string raw;
+  for (const Field& f : Fields(constant.encoded)) {
+    if (f.number == field::tensor::kFloatData || f.number == field::tensor::kDoubleData) raw += f.bytes;
+    if (f.number == field::tensor::kInt32Data || f.number == field::tensor::kInt64Data ||
+        f.number == field::tensor::kUint64Data) {
+      std::vector<int64_t> values;
+      f.append_to(values);
+      for (const int64_t& value : values) raw.append(reinterpret_cast<const char*>(&value), width);
+    }
+  }
+  return raw;
+}
+
+}  // namespace
+
+fs::path data_file_path(const Model& model, std::string_view location) {
+  const fs::path relative = fs::path(location).lexically_normal();
+  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
+    throw InputError(fmt::format("external data must lie in the model's folder, but is said to be in '{}'", location));
+  }
+  const fs::path path = model.path.parent_path() / relative;
+  std::error_code absent;
+  const fs::path real = fs::canonical(path, absent);
+  const auto lies_in = [&](const fs::path& folder) {
+    return !folder.empty() && std::ranges::mismatch(folder, real).in1 == folder.end();
+  };
+  // In a Hugging Face cache, the model and its data are both links into one other folder.
+  std::error_code ignored;
+  if (!absent && !lies_in(fs::canonical(fs::absolute(model.path, ignored).parent_path(), ignored)) &&
+      !lies_in(fs::canonical(model.path, ignored).parent_path())) {
+    throw InputError(
+        fmt::format("external data must lie in the model's folder, but '{}' is a link to {}", location, real.string()));
+  }
+  return path;
+}
+
+std::vector<std::string_view> absent_data_files(const Model& model) {
+  std::vector<std::string_view> absent = model.data_files;
+  std::erase_if(absent, [&](std::string_view location) {
+    std::error_code ignored;
+    return fs::is_regular_file(data_file_path(model, location), ignored);
+  });
+  return absent;
+}
+
+uint64_t Payload::bits(int64_t index) const {
+  const auto width = static_cast<size_t>(bit_width(dtype_));
+  const size_t position = static_cast<size_t>(index) * width;
+  uint64_t value = 0;
+  std::memcpy(&value, &bytes_[position / 8], std::clamp<size_t>(width / 8, 1, sizeof value));
+  return width < 8 ? value >> (position % 8) & ((1U << width) - 1) : value;
+}
+
+int64_t Payload::integer(int64_t index) const {
+  if (dtype_ == DataType::Bool) return bits(index) != 0 ? 1 : 0;
+  const uint64_t sign = is_signed_integer(dtype_) ? uint64_t{1} << static_cast<unsigned>(bit_width(dtype_) - 1) : 0;
+  return static_cast<int64_t>((bits(index) ^ sign) - sign);
+}
+
+std::optional<double> Payload::real(int64_t index) const {
+  switch (dtype_) {
+    case DataType::Double: return std::bit_cast<double>(bits(index));
+    case DataType::Float: return std::bit_cast<float>(static_cast<uint32_t>(bits(index)));
+    case DataType::BFloat16: return std::bit_cast<float>(static_cast<uint32_t>(bits(index) << 16U));
+    case DataType::Float16: return from_float16(bits(index));
+    default: return std::nullopt;
+  }
+}
+
+void Payload::release(int64_t first, int64_t last) const {
+  const int width = bit_width(dtype_);
+  file_->release(bytes_.substr(first * width / 8, (last - first) * width / 8));
+}
+
+std::optional<Payload> ConstantReader::read(const Constant& constant) {
+  if (bit_width(constant.dtype) == 0) return std::nullopt;
+  if (constant.count == 0) return Payload(constant.dtype, model_.bytes, {});
+  if (constant.sparse_values) return read_sparse(constant);
+  if (constant.external) return read_external(constant, *constant.external);
+  for (const int number : {field::tensor::kRawData, field::tensor::kFloatData}) {
+    const std::string_view raw = find_field(constant.encoded, number);
+    if (raw.size() == byte_size(constant)) return Payload(constant.dtype, model_.bytes, raw);
+  }
+  std::string raw = repack(constant);
+  if (raw.empty()) return std::nullopt;  // some tools strip weights this way
+  if (raw.size() != byte_size(constant)) {
+    throw InputError(fmt::format("tensor '{}' holds {} bytes, but {}[{}] takes {}",
+                                 find_field(constant.encoded, field::tensor::kName), raw.size(), constant.dtype,
+                                 fmt::join(constant.dims, ", "), byte_size(constant)));
+  }
+  return owned_payload(constant.dtype, std::move(raw));
+}
+
+std::optional<Payload> ConstantReader::read_external(const Constant& constant, const ExternalData& external) {
+  const auto [entry, first_use] = files_.try_emplace(external.location);
+  if (first_use) {
+    const fs::path path = data_file_path(model_, external.location);
+    std::error_code ignored;
+    try {
+      if (fs::is_regular_file(path, ignored)) entry->second = std::make_shared<FileBytes>(path);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    }
+  }
+  if (!entry->second) return std::nullopt;
+  const std::string_view file = entry->second->view();
+  const auto offset = static_cast<size_t>(external.offset);
+  // A download may be unfinished, or still a Git LFS pointer. Either is as good as absent.
+  const bool whole = offset <= file.size() && byte_size(constant) <= file.size() - offset;
+  if (!whole || file.starts_with("version https://git-lfs")) return std::nullopt;
+  return Payload(constant.dtype, entry->second, file.substr(offset, byte_size(constant)));
+}
+
+std::optional<Payload> ConstantReader::read_sparse(const Constant& constant) {
+  const auto values = read(*constant.sparse_values);
+  const auto indices = read(*constant.sparse_indices);
+  const auto width = static_cast<size_t>(bit_width(constant.dtype) / 8);
+  const int64_t count = constant.sparse_values->count;
+  if (byte_size(constant) > kMaxDensified) return std::nullopt;
+  if (width == 0 || width > sizeof(uint64_t) || !values || (!indices && count > 0)) return std::nullopt;
+
+  // An index is a position in the flattened tensor, or one coordinate per axis.
+  const std::vector<int64_t> axes =
+      constant.sparse_indices->dims.size() == 2 ? constant.dims : std::vector{constant.count};
+  if (count > 0 && constant.sparse_indices->count != count * std::ssize(axes)) {
+    throw InputError("a sparse tensor does not have one index for each value");
+  }
+  std::string dense(byte_size(constant), '\0');
+  int64_t next = 0;
+  for (int64_t i = 0; indices && i < count; ++i) {
+    int64_t position = 0;
+    for (const int64_t size : axes) {
+      const int64_t coordinate = indices->integer(next++);
+      if (coordinate < 0 || coordinate >= size) throw InputError("a sparse tensor has an index outside its dims");
+      position = position * size + coordinate;
+    }
+    const uint64_t bits = values->bits(i);
+    std::memcpy(&dense[position * width], &bits, width);
+  }
+  return owned_payload(constant.dtype, std::move(dense));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,303 @@
+#include "lib/model/io/decode_model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "lib/model/io/decode_value.hpp"
+#include "lib/model/io/field_numbers.hpp"
+#include "lib/model/node_order.hpp"
+#include "lib/support/system.hpp"
+#include "lib/model/io/wire.hpp"
+
+namespace onnxscope {
+namespace {
+
+void add_opset(Opsets& opsets, std::string_view message) {
+  int& version = opsets[canonical_domain(find_field(message, field::opset::kDomain))];
+  for (const Field& f : Fields(message)) {
+    if (f.number == field::opset::kVersion) version = static_cast<int>(std::min<uint64_t>(f.scalar, INT32_MAX));
+  }
+}
+
+/// What an attribute of the given AttributeType holds when the writer left out a zero or an empty list.
+AttributeValue empty_value(int64_t type) {
+  switch (type) {
+    case field::attribute::kFloatType: return 0.0F;
+    case field::attribute::kIntType: return int64_t{0};
+    case field::attribute::kStringType: return std::string_view();
+    case field::attribute::kFloatsType: return std::vector<float>();
+    case field::attribute::kIntsType: return std::vector<int64_t>();
+    case field::attribute::kStringsType: return std::vector<std::string_view>();
+    default: return {};
+  }
+}
+
+template <typename T>
+std::vector<T>& list_in(AttributeValue& value) {
+  auto* list = std::get_if<std::vector<T>>(&value);
+  return list != nullptr ? *list : value.emplace<std::vector<T>>();
+}
+
+void number_repeated_names(std::vector<Node>& nodes) {
+  std::unordered_set<std::string_view> taken(nodes.size());
+  std::vector<Node*> repeats;
+  for (Node& node : nodes) {
+    if (!taken.insert(node.name).second) repeats.push_back(&node);
+  }
+  std::unordered_map<std::string, int> copies;
+  for (Node* node : repeats) {
+    const std::string stem = node->name;
+    while (taken.contains(node->name)) node->name = fmt::format("{}#{}", stem, ++copies[stem] + 1);
+    taken.insert(node->name);
+  }
+}
+
+class Decoder {
+ public:
+  explicit Decoder(Model& model) : model_(model) {}
+
+  Graph graph(std::string_view message) {
+    enter();
+    Graph graph{.encoded = message};
+    std::vector<std::string_view> nodes;
+    std::vector<Field> declarations;
+    Skimmer skimmer(*model_.bytes, message);
+    for (const Field& f : Fields(message)) {
+      if (f.number == field::graph::kName) graph.name = f.bytes;
+      if (f.number >= field::graph::kInput && f.number <= field::graph::kValueInfo) declarations.push_back(f);
+      if (f.number == field::graph::kNode) nodes.push_back(f.bytes);
+      if (f.number == field::graph::kInitializer) add_initializer(graph, f.bytes, decode_tensor(f.bytes));
+      if (f.number == field::graph::kSparseInitializer) {
+        add_initializer(graph, find_field(f.bytes, field::sparse_tensor::kValues), decode_sparse_tensor(f.bytes));
+      }
+      if (f.number == field::graph::kInitializer) skimmer.passed(f.whole);
+    }
+    add_inputs(graph, declarations);
+    add_nodes(graph, nodes);
+    add_outputs_and_annotations(graph, declarations);
+    scopes_.pop_back();
+    return graph;
+  }
+
+  Function function(std::string_view message) {
+    enter();
+    Function function;
+    std::vector<std::string_view> nodes;
+    std::vector<std::string_view> outputs;
+    for (const Field& f : Fields(message)) {
+      switch (f.number) {
+        case field::function::kName: function.name = f.bytes; break;
+        case field::function::kDomain: function.domain = canonical_domain(f.bytes); break;
+        case field::function::kOverload: function.overload = f.bytes; break;
+        case field::function::kInput: function.body.inputs.push_back({.tensor = define(f.bytes)}); break;
+        case field::function::kOutput: outputs.push_back(f.bytes); break;
+        case field::function::kNode: nodes.push_back(f.bytes); break;
+        case field::function::kOpsetImport: add_opset(function.opsets, f.bytes); break;
+        case field::function::kDefault: function.defaults.push_back(attribute(f.bytes)); break;
+        default: break;
+      }
+    }
+    add_nodes(function.body, nodes);
+    for (const std::string_view name : outputs) {
+      function.body.outputs.push_back({.tensor = resolve(name, "function", function.name)});
+    }
+    scopes_.pop_back();
+    return function;
+  }
+
+ private:
+  struct NameScope {
+    std::unordered_map<std::string_view, TensorId> tensors;
+    std::vector<TensorId> captured;  // by the subgraphs of the node being decoded
+  };
+
+  void enter() {
+    if (scopes_.size() >= kMaxNesting) {
+      throw InputError(fmt::format("its subgraphs are nested more than {} deep", kMaxNesting));
+    }
+    scopes_.emplace_back();
+  }
+
+  TensorId define(std::string_view name) {
+    if (name.empty()) return kNoTensor;
+    const auto id = static_cast<TensorId>(model_.tensor_names.size());
+    if (!scopes_.back().tensors.emplace(name, id).second) {
+      throw InputError(fmt::format("tensor '{}' is defined twice", name));
+    }
+    model_.tensor_names.push_back(name);
+    return id;
+  }
+
+  TensorId define_named(std::string_view name) {
+    if (name.empty()) throw InputError("an input or initializer has no name");
+    return define(name);
+  }
+
+  TensorId resolve(std::string_view name, std::string_view user_kind, std::string_view user) {
+    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+      const auto found = scope->tensors.find(name);
+      if (found == scope->tensors.end()) continue;
+      if (scope != scopes_.rbegin()) scope->captured.push_back(found->second);
+      return found->second;
+    }
+    throw InputError(fmt::format("{} {} needs tensor '{}', which nothing defines", user_kind, user, name));
+  }
+
+  void note_data_file(const Constant& constant) {
+    if (constant.external && data_files_.insert(constant.external->location).second) {
+      model_.data_files.push_back(constant.external->location);
+    }
+  }
+
+  Constant noted(Constant constant) {
+    note_data_file(constant);
+    if (constant.sparse_values) {
+      note_data_file(*constant.sparse_values);
+      note_data_file(*constant.sparse_indices);
+    }
+    return constant;
+  }
+
+  void add_initializer(Graph& graph, std::string_view named_tensor, Constant constant) {
+    // A copy, so that nothing has to look among the weights again.
+    const TensorId tensor = define_named(model_.keep(std::string(find_field(named_tensor, field::tensor::kName))));
+    graph.initializers.push_back({.tensor = tensor, .constant = noted(std::move(constant))});
+  }
+
+  static Declaration declaration(TensorId tensor, std::string_view value_info) {
+    return {.tensor = tensor, .type = decode_type(find_field(value_info, field::value_info::kType))};
+  }
+
+  void add_inputs(Graph& graph, const std::vector<Field>& declarations) {
+    const size_t first_input = model_.tensor_names.size();
+    const size_t first_initializer = first_input - graph.initializers.size();
+    for (const Field& f : declarations) {
+      if (f.number != field::graph::kInput) continue;
+      const std::string_view name = find_field(f.bytes, field::value_info::kName);
+      const auto found = scopes_.back().tensors.find(name);
+      const bool is_initializer = found != scopes_.back().tensors.end() && found->second < first_input;
+      if (is_initializer) {
+        graph.initializers[found->second - first_initializer].is_listed_as_input = true;
+      } else {
+        graph.inputs.push_back(declaration(define_named(name), f.bytes));
+      }
+    }
+  }
+
+  void add_outputs_and_annotations(Graph& graph, const std::vector<Field>& declarations) {
+    for (const Field& f : declarations) {
+      if (f.number != field::graph::kOutput && f.number != field::graph::kValueInfo) continue;
+      const std::string_view name = find_field(f.bytes, field::value_info::kName);
+      if (f.number == field::graph::kOutput) {
+        graph.outputs.push_back(declaration(resolve(name, "an output of graph", graph.name), f.bytes));
+      } else if (const auto found = scopes_.back().tensors.find(name); found != scopes_.back().tensors.end()) {
+        graph.annotations.push_back(declaration(found->second, f.bytes));
+      }
+    }
+  }
+
+  /// All outputs are defined before any input is looked up, because the file may list nodes in any order.
+  void add_nodes(Graph& graph, const std::vector<std::string_view>& messages) {
+    graph.nodes.reserve(messages.size());
+    scopes_.back().tensors.reserve(scopes_.back().tensors.size() + messages.size());
+    for (const std::string_view message : messages) graph.nodes.push_back(node_header(message));
+    number_repeated_names(graph.nodes);
+    for (Node& node : graph.nodes) {
+      for (const Field& f : Fields(node.encoded)) {
+        if (f.number == field::node::kAttribute) node.attributes.push_back(attribute(f.bytes));
+        if (f.number != field::node::kInput) continue;
+        node.inputs.push_back(f.bytes.empty() ? kNoTensor : resolve(f.bytes, "node", node.name));
+      }
+      node.captures = std::exchange(scopes_.back().captured, {});
+    }
+    sort_for_execution(graph.nodes);
+  }
+
+  Node node_header(std::string_view message) {
+    Node node{.encoded = message};
+    for (const Field& f : Fields(message)) {
+      switch (f.number) {
+        case field::node::kOutput: node.outputs.push_back(define(f.bytes)); break;
+        case field::node::kName: node.name = f.bytes; break;
+        case field::node::kOp: node.op = f.bytes; break;
+        case field::node::kDomain: node.domain = canonical_domain(f.bytes); break;
+        case field::node::kOverload: node.overload = f.bytes; break;
+        case field::node::kMetadata:
+          if (find_field(f.bytes, field::entry::kKey) == "pkg.torch.onnx.name_scopes") {
+            node.name_scopes = find_field(f.bytes, field::entry::kValue);
+          }
+          break;
+        default: break;
+      }
+    }
+    if (node.name.empty()) {
+      const auto named = std::ranges::find_if(node.outputs, [](TensorId id) { return id != kNoTensor; });
+      node.name = named != node.outputs.end() ? model_.name_of(*named) : node.op;
+    }
+    return node;
+  }
+
+  Attribute attribute(std::string_view message) {
+    Attribute result;
+    AttributeValue& value = result.value;
+    int64_t type = 0;
+    for (const Field& f : Fields(message)) {
+      switch (f.number) {
+        case field::attribute::kName: result.name = f.bytes; break;
+        case field::attribute::kReference: result.reference = f.bytes; break;
+        case field::attribute::kType: type = f.integer(); break;
+        case field::attribute::kInt: value = f.integer(); break;
+        case field::attribute::kFloat: value = std::bit_cast<float>(static_cast<uint32_t>(f.scalar)); break;
+        case field::attribute::kString: value = f.bytes; break;
+        case field::attribute::kInts: f.append_to(list_in<int64_t>(value)); break;
+        case field::attribute::kFloats: f.append_to(list_in<float>(value)); break;
+        case field::attribute::kStrings: list_in<std::string_view>(value).push_back(f.bytes); break;
+        case field::attribute::kTensor: value = std::make_shared<Constant>(noted(decode_tensor(f.bytes))); break;
+        case field::attribute::kSparseTensor:
+          value = std::make_shared<Constant>(noted(decode_sparse_tensor(f.bytes)));
+          break;
+        case field::attribute::kGraph: value = std::make_shared<Graph>(graph(f.bytes)); break;
+        case field::attribute::kTypeProto: value = std::make_shared<DeclaredType>(decode_type(f.bytes)); break;
+        default: break;
+      }
+    }
+    if (std::holds_alternative<std::monostate>(value)) value = empty_value(type);
+    return result;
+  }
+
+  Model& model_;
+  std::deque<NameScope> scopes_;
+  std::unordered_set<std::string_view> data_files_;
+};
+
+}  // namespace
+
+void decode_model(Model& model) {
+  Decoder decoder(model);
+  const std::string_view graph = find_field(model.bytes->view(), field::model::kGraph);
+  for (const Field& f : Fields(model.bytes->view())) {
+    // In a model, the field of that number is a text.
+    if (f.number == field::tensor::kDataType && !f.delimited)
+      throw InputError("is a lone tensor, such as a test's input, not a model");
+  }
+  if (graph.empty()) throw WireError("it holds no graph");
+  model.graph = decoder.graph(graph);
+  for (const Field& f : Fields(model.bytes->view())) {
+    if (f.number == field::model::kIrVersion) model.ir_version = f.integer();
+    if (f.number == field::model::kOpsetImport) add_opset(model.opsets, f.bytes);
+    if (f.number == field::model::kFunction) model.functions.push_back(decoder.function(f.bytes));
+  }
+  if (model.opsets.empty()) {
+    // Opsets came with IR version 3. They follow the graph, so a cut at that point loses them.
+    if (model.ir_version >= 3) throw InputError("it names no opset, so it is truncated or was saved wrongly");
+    model.opsets[""] = 1;
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,136 @@
+#include "lib/model/io/decode_value.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "lib/model/io/field_numbers.hpp"
+#include "lib/model/io/wire.hpp"
+
+namespace onnxscope {
+namespace {
+
+// Leaves room to count bits, for the widest type.
+constexpr int64_t kMaxElements = INT64_MAX / 256;
+
+std::vector<DeclaredDim> decode_shape(std::string_view message) {
+  std::vector<DeclaredDim> dims;
+  for (const Field& entry : Fields(message)) {
+    if (entry.number != field::shape::kDim) continue;
+    DeclaredDim& dim = dims.emplace_back();
+    for (const Field& f : Fields(entry.bytes)) {
+      if (f.number == field::shape::kValue && f.integer() >= 0) dim.size = f.integer();
+      if (f.number == field::shape::kValue && f.integer() < 0) dim.name = "-1";
+      if (f.number == field::shape::kParam) dim.name = f.bytes;
+    }
+  }
+  return dims;
+}
+
+void decode_tensor_type(std::string_view message, DeclaredType& type) {
+  for (const Field& f : Fields(message)) {
+    if (f.number == field::type::kElement) type.dtype = to_data_type(f.integer());
+    if (f.number == field::type::kShape) type.shape = decode_shape(f.bytes);
+  }
+}
+
+[[noreturn]] void bad_tensor(std::string_view message, std::string_view problem) {
+  const std::string_view name = find_field(message, field::tensor::kName);
+  throw InputError(name.empty() ? fmt::format("a constant {}", problem) : fmt::format("tensor '{}' {}", name, problem));
+}
+
+int64_t element_count(const std::vector<int64_t>& dims, std::string_view message) {
+  int64_t count = 1;
+  for (const int64_t dim : dims) {
+    if (dim < 0 || (dim > 0 && count > kMaxElements / dim)) {
+      bad_tensor(message, fmt::format("has impossible dims [{}]", fmt::join(dims, ", ")));
+    }
+    count *= dim;
+  }
+  return count;
+}
+
+ExternalData decode_external(std::string_view message) {
+  const auto byte_count = [&](std::string_view text) {
+    int64_t value = -1;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    if (value < 0) bad_tensor(message, fmt::format("has '{}' as an offset or length of external data", text));
+    return value;
+  };
+  ExternalData external;
+  for (const Field& f : Fields(message)) {
+    if (f.number != field::tensor::kExternalData) continue;
+    const std::string_view key = find_field(f.bytes, field::entry::kKey);
+    const std::string_view value = find_field(f.bytes, field::entry::kValue);
+    if (key == "location") external.location = value;
+    if (key == "offset") external.offset = byte_count(value);
+    if (key == "length") external.length = byte_count(value);
+  }
+  return external;
+}
+
+}  // namespace
+
+std::string_view find_field(std::string_view message, int number) {
+  std::string_view value;
+  for (const Field& f : Fields(message)) {
+    if (f.number == number) value = f.bytes;
+  }
+  return value;
+}
+
+DeclaredType decode_type(std::string_view message) {
+  DeclaredType type;
+  while (!message.empty()) {
+    std::string_view inner;
+    for (const Field& f : Fields(message)) {
+      if (f.number == field::type::kTensor || f.number == field::type::kSparseTensor) decode_tensor_type(f.bytes, type);
+      if (f.number == field::type::kMap && type.kind == ValueKind::Tensor) {
+        type.kind = ValueKind::Map;
+        inner = find_field(f.bytes, field::type::kMapValue);
+      }
+      if (f.number == field::type::kSequence) type.kind = ValueKind::Sequence;
+      if (f.number == field::type::kOptional) type.optional = true;
+      if (f.number == field::type::kSequence || f.number == field::type::kOptional) {
+        inner = find_field(f.bytes, field::type::kElement);
+      }
+    }
+    message = inner;
+  }
+  return type;
+}
+
+Constant decode_tensor(std::string_view message) {
+  Constant constant{.encoded = message};
+  int64_t raw_size = 0;
+  for (const Field& f : Fields(message)) {
+    if (f.number == field::tensor::kDims) f.append_to(constant.dims);
+    if (f.number == field::tensor::kDataType) constant.dtype = to_data_type(f.integer());
+    if (f.number == field::tensor::kRawData) raw_size = std::ssize(f.bytes);
+    if (f.number == field::tensor::kDataLocation && f.integer() == 1) constant.external = decode_external(message);
+  }
+  constant.count = element_count(constant.dims, message);
+  const int64_t needed = constant.dense_bytes();
+  if (raw_size != 0 && bit_width(constant.dtype) != 0 && raw_size != needed) {
+    bad_tensor(message, fmt::format("holds {} bytes, but {}[{}] takes {}", raw_size, constant.dtype,
+                                    fmt::join(constant.dims, ", "), needed));
+  }
+  return constant;
+}
+
+Constant decode_sparse_tensor(std::string_view message) {
+  const std::string_view values = find_field(message, field::sparse_tensor::kValues);
+  const std::string_view indices = find_field(message, field::sparse_tensor::kIndices);
+  Constant constant{.sparse_values = std::make_shared<Constant>(decode_tensor(values)),
+                    .sparse_indices = std::make_shared<Constant>(decode_tensor(indices))};
+  for (const Field& f : Fields(message)) {
+    if (f.number == field::sparse_tensor::kDims) f.append_to(constant.dims);
+  }
+  constant.dtype = constant.sparse_values->dtype;
+  constant.count = element_count(constant.dims, values);
+  return constant;
+}
+
+}  // namespace onnxscope

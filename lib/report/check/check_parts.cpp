@@ -1,0 +1,202 @@
+#include "lib/report/check/check_parts.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "lib/check/data_table.hpp"
+
+namespace onnxscope {
+namespace {
+
+std::string crossing_bytes(const Crossings& crossings) {
+  if (crossings.bytes) return as_bytes(*crossings.bytes);
+  constexpr size_t kMaxFormulaLength = 80;
+  const bool is_readable = !crossings.formula.empty() && crossings.formula.size() <= kMaxFormulaLength;
+  return is_readable ? crossings.formula + " bytes" : "";
+}
+
+std::string crossing_cell(const Crossings& crossings) {
+  if (crossings.tensors == 0) return "-";
+  return crossings.bytes ? as_bytes(*crossings.bytes) : counted(crossings.tensors, "tensor");
+}
+
+}  // namespace
+
+std::vector<FindingGroup> by_cause(const Placement& placement) {
+  std::vector<FindingGroup> groups;
+  const auto key = [](const Finding& finding) {
+    return std::tuple(finding.rule, finding.status, finding.is_known, finding.supported_while.empty(),
+                      finding.node.has_value());
+  };
+  for (const Finding& finding : placement.findings) {
+    const auto same =
+        std::ranges::find(groups, key(finding), [&](const FindingGroup& group) { return key(group.first()); });
+    (same == groups.end() ? groups.emplace_back() : *same).findings.push_back(&finding);
+  }
+  std::ranges::stable_sort(groups, std::greater(), [](const FindingGroup& group) {
+    return std::tuple(!group.first().is_known, group.first().status, group.rule().warns);
+  });
+  return groups;
+}
+
+std::string consequence(const Placement& placement, const FindingGroup& group) {
+  const Finding& first = group.first();
+  // A node can break one rule twice.
+  size_t nodes = 0;
+  std::optional<size_t> last;
+  for (const Finding* finding : group.findings) nodes += std::exchange(last, finding->node) != finding->node ? 1 : 0;
+  std::string subject = first.node ? counted(nodes, "node") : "the model";
+  const bool one = nodes <= 1;
+  if (first.rule->id.starts_with("gate/"))
+    return first.status == Status::Rejected ? "the gate fails" : "the gate is not decided";
+  if (first.status == Status::Rejected) return fmt::format("{} {} rejected", subject, one ? "is" : "are");
+  if (!first.supported_while.empty()) return fmt::format("{} {} on the sizes", subject, one ? "depends" : "depend");
+  if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");
+  if (first.status != Status::Fallback) return subject;
+  return fmt::format("{} {} back to the {}", subject, one ? "falls" : "fall", placement.fallback_device);
+}
+
+std::string node_label(const Placement& placement, const Finding& finding) {
+  if (!finding.node) return {};
+  const NodePlacement& node = placement.nodes[*finding.node];
+  return fmt::format("{} ({})", node.name, node.op);
+}
+
+std::vector<std::string> finding_lines(const Placement& placement, const FindingGroup& group, size_t most) {
+  if (!group.first().supported_while.empty()) return {"supported while " + group.first().supported_while};
+  std::vector<std::string> lines;
+  for (const Finding* finding : std::span(group.findings).first(std::min(most, group.findings.size()))) {
+    lines.push_back(
+        fmt::format("{}{}{}", node_label(placement, *finding), finding->node ? ": " : "", finding->full_message()));
+  }
+  if (lines.size() < group.findings.size())
+    lines.push_back(fmt::format("and {} more", group.findings.size() - lines.size()));
+  return lines;
+}
+
+bool has_rewrite(const Finding& finding, const Placement& placement) {
+  if (!finding.node || finding.status <= Status::Supported || !finding.supported_while.empty()) return false;
+  const auto ops = split(finding.rule->rewritten_ops, ",");
+  return std::ranges::find(ops, placement.nodes[*finding.node].op) != ops.end();
+}
+
+std::string remedy_of(const FindingGroup& group, const Placement& placement) {
+  std::set<std::string_view> ops;
+  for (const Finding* finding : group.findings) {
+    if (has_rewrite(*finding, placement)) ops.insert(placement.nodes[*finding->node].op);
+  }
+  if (ops.empty()) return std::string(group.rule().remedy);
+  return fmt::format("{} `onnxscope fix` with this target has a rewrite for {}.", group.rule().remedy,
+                     fmt::join(ops, ", "));
+}
+
+std::string count_line(const Placement& placement) {
+  std::vector<std::string> parts;
+  for (const Status status :
+       {Status::Supported, Status::Folded, Status::Host, Status::Uncertain, Status::Fallback, Status::Rejected}) {
+    const size_t count = placement.count(status);
+    if (count > 0) parts.push_back(fmt::format("{} {}", with_separators(count), to_string(status)));
+  }
+  if (parts.empty()) return "The model has no nodes.";
+  return fmt::format("{}: {}.", counted(placement.nodes.size(), "node"), fmt::join(parts, ", "));
+}
+
+std::string share_text(double share) {
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return share > 0 && share < 0.001 ? "<0.1%" : as_percent(share);
+}
+
+std::string mac_share_text(const Placement& placement) {
+  return placement.macs ? share_text(placement.macs->on_target()) : "?";
+}
+
+std::string share_line(const Placement& placement) {
+  std::string line = fmt::format("On the target: {} of the nodes", share_text(placement.node_share()));
+  line += placement.macs ? fmt::format(" and {} of the MACs", mac_share_text(placement))
+                         : fmt::format(" ({})", placement.why_no_mac_share);
+  line += ", in " + counted(placement.partitions, "partition");
+  const Crossings& crossings = placement.crossings;
+  if (crossings.tensors == 0) return line + '.';
+  const std::string bytes = crossing_bytes(crossings);
+  return fmt::format("{}; {} {} to or from the {}{}.", line, counted(crossings.tensors, "tensor"),
+                     crossings.tensors == 1 ? "crosses" : "cross", placement.fallback_device,
+                     bytes.empty() ? "" : " (" + bytes + ")");
+}
+
+std::string_view verdict_label(Verdict verdict) {
+  constexpr std::array kLabels = {"PASS", "UNCERTAIN", "FAIL"};
+  return kLabels.at(static_cast<size_t>(verdict));
+}
+
+Tone tone_of(Verdict verdict) {
+  constexpr std::array kTones = {Tone::Good, Tone::Warning, Tone::Bad};
+  return kTones.at(static_cast<size_t>(verdict));
+}
+
+std::vector<CheckResults> by_model(CheckResults results) {
+  std::vector<CheckResults> models;
+  while (!results.empty()) {
+    const auto other =
+        std::ranges::find_if(results, [&](const CheckResult& result) { return result.model != results.front().model; });
+    models.push_back(results.first(other - results.begin()));
+    results = results.subspan(models.back().size());
+  }
+  return models;
+}
+
+Table verdict_matrix(CheckResults results, const Gate& gate) {
+  Table table({{"target"},
+               {"version", false, false, 3},
+               {"verdict"},
+               {"nodes", true},
+               {"MACs", true},
+               {"partitions", true, false, 2},
+               {"crossing", true, false, 1},
+               {"uncertain", true},
+               {"fallback", true},
+               {"rejected", true}});
+  for (const auto& [model, placement] : results) {
+    const Verdict verdict = gate.verdict(placement);
+    const auto count = [&](Status status) { return with_separators(placement.count(status)); };
+    table.add({placement.target, placement.options.runtime_version, std::string(verdict_label(verdict)),
+               share_text(placement.node_share()), mac_share_text(placement), with_separators(placement.partitions),
+               crossing_cell(placement.crossings), count(Status::Uncertain), count(Status::Fallback),
+               count(Status::Rejected)},
+              tone_of(verdict));
+  }
+  return table;
+}
+
+Table operator_matrix(CheckResults results) {
+  struct Worst {
+    Status status = Status::Folded;
+    size_t nodes = 0;
+  };
+  std::vector<Column> columns = {{"operator"}};
+  std::map<std::string, std::vector<Worst>> rows;
+  for (size_t target = 0; target < results.size(); ++target) {
+    columns.push_back({results[target].placement.target});
+    for (const NodePlacement& node : results[target].placement.nodes) {
+      Worst& worst = rows.try_emplace(node.op, results.size()).first->second[target];
+      if (node.status > worst.status) worst = {.status = node.status};
+      if (node.status == worst.status) ++worst.nodes;
+    }
+  }
+  Table table(std::move(columns));
+  for (const auto& [op, outcomes] : rows) {
+    if (std::ranges::max(outcomes, {}, &Worst::status).status <= Status::Supported) continue;
+    std::vector<std::string> cells = {op};
+    for (const auto [status, nodes] : outcomes) {
+      cells.push_back(status <= Status::Supported ? "ok" : fmt::format("{} {}", nodes, to_string(status)));
+    }
+    table.add(std::move(cells));
+  }
+  return table;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include "lib/report/check/check_parts.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t kNodesPerCause = 3;
+
+class TextReport {
+ public:
+  TextReport(const Gate& gate, const Style& style, bool all) : gate_(gate), style_(style), all_(all) {}
+
+  std::string model_text(CheckResults results) const {
+    if (results.size() == 1) return result_text(results.front(), true);
+    std::string text =
+        style_.paint(Tone::Strong, results.front().model) + "\n\n" + verdict_matrix(results, gate_).to_text(style_);
+    if (const Table operators = operator_matrix(results); !operators.empty()) text += '\n' + operators.to_text(style_);
+    for (const CheckResult& result : results) {
+      if (all_ || gate_.verdict(result.placement) != Verdict::Pass) text += '\n' + result_text(result, all_);
+    }
+    return text;
+  }
+
+ private:
+  std::string result_text(const CheckResult& result, bool with_notes) const {
+    const Placement& placement = result.placement;
+    const Verdict verdict = gate_.verdict(placement);
+    std::string text = fmt::format("{}  {}: {}\n\n", style_.paint(tone_of(verdict), verdict_label(verdict)),
+                                   printable(result.model), printable(placement.description));
+    size_t known = 0;
+    for (const FindingGroup& group : by_cause(placement)) {
+      if (group.first().is_known && !all_) {
+        known += group.findings.size();
+      } else if (with_notes || gate_.severity(group.first()) != "note") {
+        text += group_text(placement, group);
+      }
+    }
+    if (known > 0) text += fmt::format("In the baseline: {}; --all lists them.\n", counted(known, "finding"));
+    return fmt::format("{}{}\n{}\n", text, count_line(placement),
+                       wrapped(printable(share_line(placement)), 0, style_.prose_width()));
+  }
+
+  std::string group_text(const Placement& placement, const FindingGroup& group) const {
+    const Rule& rule = group.rule();
+    const std::string_view severity = gate_.severity(group.first());
+    Tone tone = severity == "error" ? Tone::Bad : Tone::Warning;
+    if (severity == "note") tone = Tone::Strong;
+    std::string text = fmt::format("{} {}\n", style_.paint(tone, fmt::format("{}:", severity)),
+                                   style_.paint(Tone::Strong, rule.title));
+    const std::string facts = fmt::format("{} [{}, evidence: {}{}]", consequence(placement, group), rule.id,
+                                          to_string(rule.evidence), group.first().is_known ? ", in the baseline" : "");
+    text += "  " + style_.paint(Tone::Faint, facts) + '\n' + nodes_text(placement, group);
+    if (!group.first().log.empty()) text += labelled(Tone::Faint, "  the runtime says: ", group.first().log);
+    return text + labelled(Tone::Good, "  remedy: ", remedy_of(group, placement)) + '\n';
+  }
+
+  std::string nodes_text(const Placement& placement, const FindingGroup& group) const {
+    if (!group.first().supported_while.empty() && !all_)
+      return labelled(Tone::Plain, "    ", "supported while " + group.first().supported_while);
+    const size_t count = group.findings.size();
+    const size_t shown = all_ || count <= kNodesPerCause + 1 ? count : kNodesPerCause;
+    std::string text;
+    for (const Finding* finding : std::span(group.findings).first(shown)) {
+      if (finding->node) text += "  " + printable(node_label(placement, *finding)) + '\n';
+      text +=
+          finding->node ? "    " + printable(finding->message) + '\n' : labelled(Tone::Plain, "    ", finding->message);
+    }
+    if (shown == count) return text;
+    return text + "  " + style_.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", count - shown)) +
+           '\n';
+  }
+
+  std::string labelled(Tone tone, std::string_view label, std::string_view prose) const {
+    return style_.paint(tone, label) + wrapped(printable(prose), label.size(), style_.prose_width()) + '\n';
+  }
+
+  const Gate& gate_;
+  const Style& style_;
+  bool all_;
+};
+
+}  // namespace
+
+std::string check_text(CheckResults results, const Gate& gate, const Style& style, bool all) {
+  std::string text;
+  for (const CheckResults model : by_model(results)) {
+    if (!text.empty()) text += '\n';
+    text += TextReport(gate, style, all).model_text(model);
+  }
+  return text;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,23 @@
+// The results of `diff`.
+#pragma once
+
+#include <string>
+
+#include "lib/diff/diff.hpp"
+#include "lib/report/format/text.hpp"
+
+namespace onnxscope {
+
+struct DiffReport {
+  std::string old_model;
+  std::string new_model;
+  Diff diff;
+  Gate gate;
+};
+
+/// `all` lists every node that changed.
+std::string diff_text(const DiffReport& report, const Style& style, bool all);
+std::string diff_markdown(const DiffReport& report, bool all);
+std::string diff_json(const DiffReport& report);
+
+}  // namespace onnxscope

@@ -1,0 +1,26 @@
+// The results of `fix`.
+#pragma once
+
+#include <string>
+
+#include "lib/check/gate.hpp"
+#include "lib/profile/profile.hpp"
+#include "lib/report/format/text.hpp"
+#include "lib/rewrite/fix.hpp"
+
+namespace onnxscope {
+
+struct FixReport {
+  const rewrite::Fixed* fixed = nullptr;
+  std::string model;
+  std::string output;
+  Figure macs_before;
+  Figure macs_after;
+  Gate gate;
+};
+
+/// `all` also names each node that the clean-up changed.
+std::string fix_text(const FixReport& report, const Style& style, bool all);
+std::string fix_json(const FixReport& report);
+
+}  // namespace onnxscope

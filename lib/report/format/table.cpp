@@ -1,0 +1,134 @@
+#include "lib/report/format/table.hpp"
+
+#include <algorithm>
+#include <ranges>
+namespace onnxscope {
+namespace {
+
+constexpr size_t kGutter = 2;
+constexpr size_t kNarrowestShrunkColumn = 24;
+// A few very long cells overflow instead of pushing every row apart.
+constexpr size_t kMaxColumnWidth = 72;
+
+std::string csv_field(std::string text, bool numeric) {
+  const size_t first = text.find_first_not_of(' ');
+  const bool formula =
+      first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
+  if (formula && !numeric) text.insert(0, "'");
+  if (text.find_first_of("\",") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+}  // namespace
+
+void Table::add(std::vector<std::string> cells, Tone tone) {
+  cells.resize(columns_.size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back({.cells = std::move(cells), .tone = tone});
+}
+
+void Table::add_remark(std::string text) {
+  rows_.push_back({.cells = {std::move(text)}, .tone = Tone::Faint, .is_remark = true});
+}
+
+std::vector<Table::Line> Table::with_header() const {
+  Line header{.tone = Tone::Strong};
+  for (const Column& column : columns_) header.cells.push_back(printable(column.title));
+  std::vector<Line> lines = {header};
+  lines.insert(lines.end(), rows_.begin(), rows_.end());
+  return lines;
+}
+
+std::vector<size_t> Table::widths(const std::vector<Line>& lines, size_t room) const {
+  std::vector<size_t> result(columns_.size());
+  for (const Line& line : lines) {
+    for (size_t i = 0; !line.is_remark && i < result.size(); ++i) {
+      result[i] = std::max(result[i], std::min(display_width(line.cells[i]), kMaxColumnWidth));
+    }
+  }
+  if (room == 0) return result;
+  // The total with every column that shrinks at its narrowest.
+  const auto least_total = [&] {
+    size_t total = 0;
+    for (size_t i = 0; i < result.size(); ++i) {
+      const size_t width = columns_[i].shrinks ? std::min(result[i], kNarrowestShrunkColumn) : result[i];
+      total += width > 0 ? width + kGutter : 0;
+    }
+    return total - std::min(total, kGutter);
+  };
+  for (int order = 1; order <= std::ssize(columns_) && least_total() > room; ++order) {
+    const auto dropped = std::ranges::find(columns_, order, &Column::drop_order);
+    if (dropped != columns_.end()) result[dropped - columns_.begin()] = 0;
+  }
+  const size_t spare = room - std::min(room, least_total());
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (columns_[i].shrinks) result[i] = std::min(result[i], kNarrowestShrunkColumn + spare);
+  }
+  return result;
+}
+
+std::string Table::to_text(const Style& style, size_t indent) const {
+  const bool titled = std::ranges::any_of(columns_, [](const Column& column) { return !column.title.empty(); });
+  const std::vector<Line> lines = titled ? with_header() : rows_;
+  const std::vector<size_t> width = widths(lines, style.width > indent ? style.width - indent : 0);
+  std::string text;
+  for (const Line& line : lines) {
+    std::string row = line.is_remark ? line.cells.front() : "";
+    for (size_t i = 0; !line.is_remark && i < width.size(); ++i) {
+      const std::string cell =
+          columns_[i].shrinks && style.width > 0 ? shortened(line.cells[i], width[i]) : line.cells[i];
+      if (width[i] == 0) continue;
+      const std::string padding(width[i] - std::min(width[i], display_width(cell)), ' ');
+      row += columns_[i].numeric ? padding + cell : cell + padding;
+      row.append(kGutter, ' ');
+    }
+    row.erase(row.find_last_not_of(' ') + 1);
+    text += std::string(indent, ' ') + style.paint(line.tone, row) + '\n';
+  }
+  const auto is_dropped = [&](size_t i) { return columns_[i].drop_order > 0 && width[i] == 0; };
+  if (std::ranges::any_of(std::views::iota(size_t{0}, width.size()), is_dropped)) {
+    text +=
+        std::string(indent, ' ') + style.paint(Tone::Faint, "A wider terminal, or a pipe, gets more columns.") + '\n';
+  }
+  return text;
+}
+
+std::string Table::to_markdown() const {
+  std::string text;
+  for (const Line& line : with_header()) {
+    if (line.is_remark) continue;
+    const bool is_header = text.empty();
+    for (const std::string& cell : line.cells) {
+      const bool bold = line.tone == Tone::Strong && !is_header && !cell.empty();
+      text += bold ? "| **" + markdown_text(cell) + "** " : "| " + markdown_text(cell) + ' ';
+    }
+    text += "|\n";
+    if (!is_header) continue;
+    for (const Column& column : columns_) text += column.numeric ? "| ---: " : "| --- ";
+    text += "|\n";
+  }
+  return text;
+}
+
+std::string Table::to_csv() const {
+  std::string text;
+  for (const Line& line : with_header()) {
+    for (size_t i = 0; !line.is_remark && i < columns_.size(); ++i) {
+      text += csv_field(line.cells[i], columns_[i].numeric) + (i + 1 < columns_.size() ? "," : "\r\n");
+    }
+  }
+  return text;
+}
+
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("\\`*_[]<>|&~#$@").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,213 @@
+#include "lib/report/html/html_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "lib/infer/summary.hpp"
+#include "lib/profile/rollup.hpp"
+#include "lib/report/check/check_parts.hpp"
+#include "lib/report/format/json.hpp"
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t kModuleLevels = 4;
+
+/// The page's data. Formulas repeat, so each is stored once and the rest refers to its position.
+class PageData {
+ public:
+  explicit PageData(const Profile& profile) : profile_(profile), analysis_(*profile.analysis) {
+    for (const NodeCost& node : profile.nodes) rows_.emplace(node.name, rows_.size());
+  }
+
+  Json document(std::span<const Placement> placements, const Gate& gate, std::span<const Drawing> drawings) && {
+    Json page = {{"model", printable(analysis_.model->path.filename().string())},
+                 {"symbols", symbols()},
+                 {"constraints", constraints()},
+                 {"inputs", tensors(analysis_.main.inputs)},
+                 {"outputs", tensors(analysis_.main.outputs)},
+                 {"nodes", nodes()},
+                 {"memory", memory()},
+                 {"targets", Json::array()},
+                 {"drawings", Json::array()}};
+    for (const Placement& placement : placements) page["targets"].push_back(target(placement, gate));
+    for (const Drawing& each : drawings) page["drawings"].push_back(drawing(each));
+    page["formulas"] = std::move(formulas_);
+    return page;
+  }
+
+ private:
+  size_t formula(const std::string& text) {
+    const auto [entry, is_new] = positions_.emplace(text, formulas_.size());
+    if (is_new) formulas_.push_back(text);
+    return entry->second;
+  }
+
+  Json shape(const Value& value) {
+    if (!value.shape) return printable(describe(value));
+    Json dims = Json::array();
+    for (const Dim& dim : *value.shape) dims.push_back(formula(to_string(dim)));
+    return dims;
+  }
+
+  Json tensors(const std::vector<const Tensor*>& list) {
+    Json entries = Json::array();
+    for (const Tensor* tensor : list) {
+      entries.push_back({{"name", printable(analysis_.path(*tensor))},
+                         {"dtype", to_json(tensor->value.dtype)},
+                         {"shape", shape(tensor->value)}});
+    }
+    return entries;
+  }
+
+  Json symbols() {
+    Json list = Json::array();
+    for (const Symbol* symbol : summarize(analysis_).symbols) {
+      const bool is_defined = symbol->min && symbol->min == symbol->max;
+      list.push_back({{"name", symbol->name},
+                      {"isInput", symbol->kind == SymbolKind::Input},
+                      {"definition", is_defined ? Json(formula(to_string(*symbol->min))) : Json()},
+                      {"most", symbol->max ? Json(formula(to_string(*symbol->max))) : Json()}});
+    }
+    return list;
+  }
+
+  Json constraints() {
+    Json list = Json::array();
+    for (const Constraint& constraint : analysis_.constraints) {
+      list.push_back({{"holds", formula(to_string(constraint.holds))},
+                      {"node", printable(constraint.reason.node)},
+                      {"why", printable(constraint.reason.why)}});
+    }
+    return list;
+  }
+
+  Json nodes() {
+    Json list = Json::array();
+    for (const NodeCost& node : profile_.nodes) {
+      const Step& step = *node.step;
+      Json modules = Json::array();
+      for (size_t depth = 1; depth <= kModuleLevels; ++depth) {
+        const auto [entry, is_new] = modules_.emplace(printable(module_of(step, depth)), modules_.size());
+        modules.push_back(is_new ? Json(entry->first) : Json(entry->second));
+      }
+      list.push_back({printable(node.name), printable(step.node->op),
+                      step.output(0) != nullptr ? shape(step.output(0)->value) : Json(""),
+                      node.costs.macs.complete ? Json(formula(to_string(node.costs.macs.count))) : Json(),
+                      formula(to_string(Count::of(node.costs.params))), main_position(step, analysis_),
+                      std::move(modules)});
+    }
+    return list;
+  }
+
+  Json row_of(const std::string& name) const {
+    const auto found = rows_.find(name);
+    return found == rows_.end() ? Json() : Json(found->second);
+  }
+
+  Json memory() {
+    const Timeline& timeline = profile_.timeline;
+    Json steps = Json::array();
+    for (const Step* step : timeline.steps) steps.push_back(row_of(path(*step)));
+    Json lifetimes = Json::array();
+    for (const Lifetime& lifetime : timeline.lifetimes)
+      lifetimes.push_back({formula(to_string(lifetime.bytes)), lifetime.first, lifetime.last});
+    return {{"steps", std::move(steps)}, {"lifetimes", std::move(lifetimes)}, {"unsized", timeline.unsized.size()}};
+  }
+
+  Json cause(const Placement& placement, const FindingGroup& group, const Gate& gate) {
+    Json findings = Json::array();
+    for (const Finding* finding : group.findings) {
+      findings.push_back({finding->node ? row_of(placement.nodes[*finding->node].name) : Json(),
+                          printable(node_label(placement, *finding)), printable(finding->message)});
+    }
+    const Finding& first = group.first();
+    return {{"rule", first.rule->id},
+            {"title", first.rule->title},
+            {"severity", gate.severity(first)},
+            {"consequence", printable(consequence(placement, group))},
+            {"evidence", to_string(first.rule->evidence)},
+            {"log", printable(first.log)},
+            {"remedy", printable(remedy_of(group, placement))},
+            {"supportedWhile", first.supported_while.empty() ? Json() : Json(formula(first.supported_while))},
+            {"findings", std::move(findings)}};
+  }
+
+  Json target(const Placement& placement, const Gate& gate) {
+    std::string statuses(rows_.size(), '0');
+    for (const NodePlacement& node : placement.nodes) {
+      if (const auto row = rows_.find(node.name); row != rows_.end())
+        statuses[row->second] = static_cast<char>('0' + static_cast<int>(node.status));
+    }
+    Json causes = Json::array();
+    for (const FindingGroup& group : by_cause(placement)) causes.push_back(cause(placement, group, gate));
+    return {{"name", printable(placement.target)},
+            {"description", printable(placement.description)},
+            {"verdict", to_string(gate.verdict(placement))},
+            {"summary", printable(count_line(placement) + ' ' + share_line(placement))},
+            {"statuses", statuses},
+            {"causes", std::move(causes)}};
+  }
+
+  static Json drawing(const Drawing& each) {
+    Json boxes = Json::array();
+    for (const Box& box : each.picture.boxes) boxes.push_back(box.steps);
+    return {{"name", printable(each.name)},
+            {"svg", each.svg},
+            {"whyMissing", each.why_missing},
+            {"boxes", std::move(boxes)}};
+  }
+
+  const Profile& profile_;
+  const Analysis& analysis_;
+  std::unordered_map<std::string, size_t> rows_;
+  std::unordered_map<std::string, size_t> modules_;
+  std::unordered_map<std::string, size_t> positions_;
+  std::vector<std::string> formulas_;
+};
+
+/// With no "<", nothing in it can end its script element.
+std::string script_safe(const Json& data) {
+  std::string text;
+  for (const char c : data.dump(-1, ' ', true, Json::error_handler_t::replace)) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string html_report(const Profile& profile, std::span<const Placement> placements, const Gate& gate,
+                        std::span<const Drawing> drawings) {
+  const std::string_view page =
+#include "lib/report/html/page/report.html.inc"
+      ;
+  const std::string_view style =
+#include "lib/report/html/page/report.css.inc"
+      ;
+  const std::array<std::string_view, 6> scripts = {
+#include "lib/report/html/page/formulas.js.inc"
+      ,
+#include "lib/report/html/page/page.js.inc"
+      ,
+#include "lib/report/html/page/costs.js.inc"
+      ,
+#include "lib/report/html/page/graph.js.inc"
+      ,
+#include "lib/report/html/page/table.js.inc"
+      ,
+#include "lib/report/html/page/report.js.inc"
+  };
+  return fmt::format(fmt::runtime(page), fmt::arg("style", style), fmt::arg("script", fmt::join(scripts, "\n")),
+                     fmt::arg("data", script_safe(PageData(profile).document(placements, gate, drawings))));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,31 @@
+// The pieces of a profile for people, which a terminal and Markdown lay out differently.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/report/profile/profile_report.hpp"
+
+namespace onnxscope {
+
+using NumberFormat = std::string (*)(Wide);
+
+/// A number in that format, or a formula if it is no longer than `longest`.
+std::string count_text(const Count& count, NumberFormat format, size_t longest);
+/// Likewise, as a range or a lower bound where that is all that is known.
+std::string figure_text(const Figure& figure, NumberFormat format, size_t longest);
+bool has_formulas(const Profile& profile);
+
+/// The rows with their total, or the sweep.
+Table main_table(const ProfileReport& report);
+
+/// A line of the summary. One without a label continues the last.
+struct Fact {
+  std::string label;
+  std::string text;
+  Tone tone = Tone::Plain;
+};
+
+std::vector<Fact> facts_of(const ProfileReport& report);
+
+}  // namespace onnxscope

@@ -1,0 +1,39 @@
+// The results of `profile`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/profile/budget.hpp"
+#include "lib/profile/rollup.hpp"
+#include "lib/profile/sweep.hpp"
+#include "lib/report/format/table.hpp"
+
+namespace onnxscope {
+
+struct ProfileReport {
+  const Profile* profile = nullptr;
+  GroupBy by = GroupBy::Node;
+  std::vector<Row> rows;
+  std::vector<SweepPoint> sweep;  // if there is one, it takes the place of the rows in tables
+  std::vector<BudgetResult> budgets;
+  /// Hints on how the rows were chosen.
+  std::vector<std::string> remarks;
+};
+
+std::string profile_text(const ProfileReport& report, const Style& style);
+std::string profile_markdown(const ProfileReport& report);
+std::string profile_csv(const ProfileReport& report, bool with_total);
+std::string profile_json(const ProfileReport& report);
+
+std::string budget_text(const BudgetResult& result);
+
+// For the formats.
+std::string_view to_string(GroupBy by);
+std::string shapes_text(const std::vector<const Tensor*>& tensors);
+/// "compute" or "memory"; empty without a roofline or without work.
+std::string_view bound_by(const Costs& costs);
+/// The weights' size with this many bits for each.
+Wide bytes_at(const Profile& profile, int bits);
+
+}  // namespace onnxscope

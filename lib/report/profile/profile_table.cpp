@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "lib/report/profile/profile_parts.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t kMaxCellLength = 56;
+
+std::string cell_text(const Figure& figure, NumberFormat format) {
+  return figure_text(figure, format, kMaxCellLength);
+}
+
+std::string unless_zero(const Figure& figure, NumberFormat format) {
+  return figure.complete && figure.count.is_zero() ? "" : cell_text(figure, format);
+}
+
+std::string share_cell(const std::optional<double>& share) {
+  return share.value_or(0) > 0 ? as_percent(share.value_or(0)) : "";
+}
+
+std::string kind_cell(const Row& row) {
+  return row.node != nullptr ? std::string(row.node->step->node->op) : counted(row.node_count, "node");
+}
+
+std::string params_cell(const Row& row) {
+  std::string own = row.costs.params > 0 ? with_separators(row.costs.params) : "";
+  if (row.node == nullptr || row.costs.reused_params == 0) return own;
+  return fmt::format("({} reused){}{}", with_separators(row.costs.reused_params), own.empty() ? "" : " ", own);
+}
+
+std::string intensity_cell(const Row& row) {
+  const auto intensity = row.costs.intensity();
+  return intensity ? fmt::format("{:.1f}", *intensity) : "";
+}
+
+std::string time_cell(const Row& row) {
+  return bound_by(row.costs).empty() ? "" : as_duration(row.costs.seconds.value_or(0));
+}
+
+std::string zeros_cell(const Row& row) {
+  const auto share = row.costs.zero_share();
+  return share ? as_percent(*share) : "";
+}
+
+std::string pattern_cell(const Row& row) {
+  return row.node != nullptr && row.node->two_of_four == true ? "yes" : "";
+}
+
+std::string output_cell(const Row& row) {
+  return row.node != nullptr ? shapes_text({row.node->step->output(0)}) : "";
+}
+
+/// A column of the main table.
+struct Field {
+  bool shown = true;
+  Column column;
+  std::function<std::string(const Row&)> cell;
+};
+
+std::vector<Field> fields_for(const ProfileReport& report) {
+  const Costs& total = report.profile->total;
+  const bool by_node = report.by == GroupBy::Node;
+  const bool numbers = !has_formulas(*report.profile);
+  const bool shares =
+      std::ranges::all_of(report.rows, [&](const Row& row) { return row.costs.macs_share(total).has_value(); });
+  const bool timed = total.seconds.has_value();
+  const bool sparse = total.effective_macs.has_value();
+  const auto right = [](const char* title, int drop_order = 0) {
+    return Column{.title = title, .numeric = true, .drop_order = drop_order};
+  };
+  const auto figure = [](Figure Costs::* member, NumberFormat format) {
+    return [=](const Row& row) { return unless_zero(row.costs.*member, format); };
+  };
+  const auto effective_macs = [](const Row& row) {
+    return unless_zero({.count = row.costs.effective_macs.value_or(0)}, with_separators);
+  };
+  std::vector<Field> fields = {
+      {true, {.title = std::string(to_string(report.by)), .shrinks = true}, &Row::name},
+      {by_node, {"op"}, kind_cell},
+      {!by_node, right("nodes"), [](const Row& row) { return with_separators(row.node_count); }},
+      {true, {"MACs", numbers}, figure(&Costs::macs, with_separators)},
+      {shares, right("%"), [&](const Row& row) { return share_cell(row.costs.macs_share(total)); }},
+      {true, right("params"), params_cell},
+      {total.params > 0, right("%", 3), [&](const Row& row) { return share_cell(row.costs.params_share(total)); }},
+      {numbers, right("other ops", 4), figure(&Costs::other_ops, with_si_prefix)},
+      {numbers, right("read", 2), figure(&Costs::bytes_read, as_bytes)},
+      {numbers, right("written", 1), figure(&Costs::bytes_written, as_bytes)},
+      {timed, right("ops/byte", 6), intensity_cell},
+      {timed, right("time >="), time_cell},
+      {timed, {"bound by"}, [](const Row& row) { return std::string(bound_by(row.costs)); }},
+      {sparse, right("zeros"), zeros_cell},
+      {sparse && by_node, {"2:4"}, pattern_cell},
+      {sparse, {"effective MACs", numbers}, effective_macs},
+      {numbers && by_node, {.title = "output", .drop_order = 5}, output_cell},
+  };
+  std::erase_if(fields, [](const Field& field) { return !field.shown; });
+  return fields;
+}
+
+Table rows_table(const ProfileReport& report) {
+  const std::vector<Field> fields = fields_for(report);
+  std::vector<Column> columns;
+  for (const Field& field : fields) columns.push_back(field.column);
+  Table table(columns);
+  const auto add = [&](const Row& row, Tone tone) {
+    std::vector<std::string> cells;
+    for (const Field& field : fields) cells.push_back(field.cell(row));
+    table.add(std::move(cells), tone);
+  };
+  for (const Row& row : report.rows) add(row, row.is_remainder ? Tone::Faint : Tone::Plain);
+  add({.name = "total", .node_count = report.profile->nodes.size(), .costs = report.profile->total}, Tone::Strong);
+  return table;
+}
+
+Table sweep_table(const std::vector<SweepPoint>& points) {
+  std::vector<Column> columns;
+  for (const auto& [symbol, size] : points.front().sizes) columns.push_back({.title = symbol->name, .numeric = true});
+  for (const char* title : {"MACs", "other ops", "bytes moved", "peak activations"})
+    columns.push_back({.title = title, .numeric = true});
+  columns.emplace_back();
+  Table table(columns);
+  for (const SweepPoint& point : points) {
+    std::vector<std::string> cells;
+    for (const auto& [symbol, size] : point.sizes) cells.push_back(std::to_string(size));
+    if (point.broken.empty()) {
+      cells.insert(cells.end(), {cell_text(point.macs, with_separators), cell_text(point.other_ops, with_si_prefix),
+                                 cell_text(point.bytes_moved, as_bytes), cell_text(point.peak_bytes, as_bytes)});
+    } else {
+      cells.insert(cells.end(), {"", "", "", "", "the model needs " + point.broken});
+    }
+    table.add(std::move(cells), point.broken.empty() ? Tone::Plain : Tone::Warning);
+  }
+  return table;
+}
+
+}  // namespace
+
+Table main_table(const ProfileReport& report) {
+  return report.sweep.empty() ? rows_table(report) : sweep_table(report.sweep);
+}
+
+}  // namespace onnxscope

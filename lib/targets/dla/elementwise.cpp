@@ -1,0 +1,200 @@
+// Activations, scales, element-wise operations and softmax.
+#include <algorithm>
+#include <cmath>
+
+#include "lib/targets/dla/layer.hpp"
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope::dla {
+namespace {
+
+void activation(Layer& layer) {
+  layer.note_low_rank();
+}
+
+void since_8_4(Layer& layer) {
+  if (!layer.platform().since(8, 0)) {
+    const bool leaky = layer.op().is("LeakyRelu");
+    layer.refuse(kActivation, "DLA has it from TensorRT 8.4",
+                 leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA" : "");
+  } else if (!layer.platform().since(8, 4)) {
+    layer.op().report(kActivation, layer.op().is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
+                      "it is documented from TensorRT 8.4");
+  }
+  if (layer.op().is("PRelu") && !layer.is_constant(1))
+    layer.refuse(kComputedWeights, "its slope is computed at run time");
+  layer.note_low_rank();
+}
+
+void disputed_unary(Layer& layer) {
+  const bool listed = layer.platform().since(8, 6, 12);
+  layer.op().report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
+                    fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
+                                layer.node().op));
+}
+
+void clip(Layer& layer) {
+  const auto bound = [&](size_t index, std::string_view name, double missing) -> std::optional<double> {
+    if (!layer.has_input(index)) return layer.node().real(name, static_cast<float>(missing));
+    const auto values = layer.numbers(index);
+    return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+  };
+  const auto low = bound(1, "min", -INFINITY);
+  const auto high = bound(2, "max", INFINITY);
+  if (!low || !high) {
+    layer.doubt(kActivation, "the bounds of this Clip are not constants that can be read");
+  } else if (*low != 0 || *high > 127) {
+    layer.refuse(kActivation,
+                 fmt::format("it clips to [{}, {}]; DLA clips from 0 to a maximum of 1 to 127", *low, *high));
+  } else if (*high < 1) {
+    layer.doubt(kActivation, fmt::format("it clips at {}; the sources disagree on a maximum below 1", *high));
+  }
+  layer.note_low_rank();
+}
+
+void scale(Layer& layer) {
+  for (size_t i = 1; layer.has_input(i); ++i) {
+    if (!layer.is_constant(i)) layer.doubt(kComputedWeights, "its parameters are computed at run time");
+  }
+  layer.note_low_rank();
+}
+
+Condition same_dims(const Shape& a, const Shape& b) {
+  Condition all;
+  for (int64_t i = 0; i < a.rank(); ++i) all = all && equal(a[i], b[i]);
+  return all;
+}
+
+/// N x C x 1 x 1 or N x 1 x 1 x 1. A constant is the same for the whole batch.
+Condition broadcasts_on_orin(const Shape& small, const Shape& large, bool constant) {
+  return same_dims(small.from(-2), {1, 1}) && (constant || same_dims(small.before(-3), large.before(-3)));
+}
+
+void check_broadcast(Layer& layer, size_t left, size_t right) {
+  const int64_t rank = std::max<int64_t>(layer.output().rank(), 4);
+  const auto padded = [&](const Shape& shape) { return Shape::filled(rank - shape.rank(), 1) + shape; };
+  const Shape a = padded(layer.input(left));
+  const Shape b = padded(layer.input(right));
+  const Condition same = same_dims(a, b);
+  if (surely(same)) return;
+  // The usual case needs no message.
+  const bool is_scalar = (layer.is_constant(right) && b.numel() == 1) || (layer.is_constant(left) && a.numel() == 1);
+  if (is_scalar && layer.platform().orin && layer.platform().since(8, 5)) return;
+
+  const Platform& platform = layer.platform();
+  const std::string inputs = fmt::format("inputs are {} and {}", layer.input(left), layer.input(right));
+  if (!platform.orin && !platform.since(8, 5)) {
+    layer.require(kElementwiseBroadcast, same, inputs, "DLA allows only same dimensions inputs to Elementwise");
+    return;
+  }
+  const bool with_constant = layer.is_constant(left) || layer.is_constant(right);
+  const Shape out = padded(layer.output());
+  const Condition allowed = same || (same_dims(a, out) && broadcasts_on_orin(b, a, layer.is_constant(right))) ||
+                            (same_dims(b, out) && broadcasts_on_orin(a, b, layer.is_constant(left)));
+  if (layer.output().rank() < 4 && !surely(allowed)) {
+    layer.doubt(kElementwiseBroadcast, inputs + "; it is not documented how DLA broadcasts below rank 4");
+  } else if (!layer.require(kElementwiseBroadcast, allowed, inputs + "; DLA broadcasts only Nx1x1x1 and NxCx1x1")) {
+    return;
+  } else if (platform.orin && !platform.since(8, 5) && with_constant) {
+    layer.refuse(kElementwiseBroadcast, inputs + "; before 8.5, this becomes a Scale layer on the GPU");
+  } else if (!platform.orin || !platform.since(8, 5)) {
+    layer.doubt(kElementwiseBroadcast, inputs + "; it is not known whether this chip broadcasts with this version");
+  }
+}
+
+void elementwise(Layer& layer) {
+  for (size_t i = 1; layer.has_input(i); ++i) check_broadcast(layer, 0, i);
+  layer.note_low_rank();
+}
+
+void subtraction(Layer& layer) {
+  if (!layer.platform().since(8, 2)) layer.refuse(kElementwiseOperation, "DLA has SUB from TensorRT 8.2");
+  elementwise(layer);
+}
+
+void division_or_power(Layer& layer) {
+  const bool power = layer.op().is("Pow");
+  const std::string refusal = fmt::format("DLA cores do not support {} ElementWise operation", power ? "POW" : "DIV");
+  if (!layer.platform().since(8, 6, 12) || (power && !layer.is_constant(0) && !layer.is_constant(1))) {
+    layer.refuse(kElementwiseOperation, layer.describe_for(""), refusal);
+  } else {
+    layer.doubt(kElementwiseOperation,
+                fmt::format("NVIDIA documents it for this version, but a log of 10.3 says \"{}\"", refusal));
+  }
+  elementwise(layer);
+}
+
+bool is_comparison(const Step* step) {
+  return step != nullptr &&
+         (step->is("Equal") || step->node->op.starts_with("Greater") || step->node->op.starts_with("Less"));
+}
+
+bool compares_on_dla(const Step& step, const Platform& platform) {
+  if (!platform.orin || !platform.int8) return false;
+  if (step.node->op.ends_with("OrEqual")) return platform.since(10, 0);
+  return step.is("Equal") ? platform.since(8, 5) : platform.since(8, 6, 12);
+}
+
+void comparison(Layer& layer) {
+  const auto is_cast = [](const Op* reader) { return reader != nullptr && reader->is("Cast"); };
+  if (!compares_on_dla(layer.op(), layer.platform())) {
+    layer.refuse(kComparison, fmt::format("{} has no {}", layer.platform().description(), layer.node().op));
+  } else if (!std::ranges::all_of(layer.readers(), is_cast)) {
+    layer.refuse(kComparison, "its result is used without a Cast");
+  } else if (layer.node().op.ends_with("OrEqual")) {
+    layer.doubt(kComparison, "NVIDIA's sources disagree on this comparison");
+  }
+  elementwise(layer);
+}
+
+void cast(Layer& layer) {
+  const Tensor& from = *layer.op().inputs.at(0);
+  if (is_comparison(from.producer) && compares_on_dla(*from.producer, layer.platform())) return;
+  const Tensor* to = layer.op().output(0);
+  if (to != nullptr && to->value.dtype == from.value.dtype) {
+    layer.doubt(kIdentity, "this Cast changes nothing, so it is a copy");
+  } else {
+    layer.refuse(kUnsupportedLayer, "Cast is unsupported on DLA, except after a comparison");
+  }
+}
+
+void softmax(Layer& layer) {
+  const Shape& x = layer.input(0);
+  if (!layer.platform().orin) {
+    layer.refuse(kSoftmax, fmt::format("input is {}; Xavier's DLA has no Softmax", x));
+    return;
+  }
+  const bool flattens = layer.op().opset < 13;
+  int64_t axis = layer.node().integer("axis", flattens ? 1 : -1);
+  if (axis >= 0) axis -= x.rank();
+  layer.require(kSoftmax, axis >= -3, fmt::format("input is {}, and the axis is the batch", x));
+  const Condition only_axis = equal(x.with(axis, 1).from(-3).numel(), 1);
+  if (!layer.platform().since(8, 5)) {
+    layer.require(kSoftmax, equal(x.with(axis, 1).numel(), 1),
+                  fmt::format("input is {}; in 8.4 all dims but the axis must be 1", x));
+  }
+  layer.require(kSoftmax, only_axis || x[axis] <= 1024,
+                fmt::format("input is {}; with other dims above 1, the axis may be at most 1024", x));
+  if (flattens || x.rank() < 4) {
+    layer.doubt(kSoftmax, fmt::format("input is {}; {} it gets reshapes on the GPU, and may go there too", x,
+                                      flattens ? "before opset 13" : "below rank 4"));
+  }
+}
+
+}  // namespace
+
+void add_elementwise_rules(LayerRules& rules) {
+  rules.add({"Relu", "Sigmoid", "Tanh"}, activation);
+  rules.add({"Abs", "LeakyRelu", "PRelu"}, since_8_4);
+  rules.add({"Atanh", "Cos", "Sin"}, disputed_unary);
+  rules.add({"Clip"}, clip);
+  rules.add({"BatchNormalization", "ImageScaler"}, scale);
+  rules.add({"Add", "Max", "Min", "Mul", "Sum"}, elementwise);
+  rules.add({"Sub"}, subtraction);
+  rules.add({"Div", "Pow"}, division_or_power);
+  rules.add({"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"}, comparison);
+  rules.add({"Cast", "CastLike"}, cast);
+  rules.add({"Softmax"}, softmax);
+}
+
+}  // namespace onnxscope::dla

@@ -1,0 +1,137 @@
+// Layers that move data: concatenation, slices, shuffles and resizing.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/targets/dla/layer.hpp"
+#include "lib/symbolic/printer.hpp"
+
+namespace onnxscope::dla {
+namespace {
+
+void concatenation(Layer& layer) {
+  const Shape& out = layer.output();
+  const int64_t axis = layer.node().integer("axis", 1);
+  if (!layer.has_input(1))
+    layer.refuse(kConcat, "it has one input", "Concatenation on DLA requires at least two inputs");
+  if (axis != -3 && axis != out.rank() - 3) {
+    layer.refuse(kConcat, fmt::format("output is {}, joined on axis {}", out, axis),
+                 "DLA only supports concatenation on the C dimension");
+  }
+  layer.note_low_rank();
+}
+
+void slice(Layer& layer) {
+  if (!layer.platform().since(8, 4)) {
+    layer.refuse(kSlice, "DLA has Slice from TensorRT 8.4");
+    return;
+  }
+  if (!layer.require_rank_4("DLA only supports slicing 4 dimensional tensors")) return;
+  for (size_t i = 1; i < layer.op().inputs.size(); ++i) {
+    if (layer.has_input(i) && !layer.is_constant(i)) layer.refuse(kSlice, "its bounds are computed from data");
+  }
+  const auto steps = layer.numbers(4);
+  if (steps && std::ranges::count(*steps, 1) != std::ssize(*steps)) {
+    layer.refuse(kSlice, fmt::format("its steps are [{}]", fmt::join(*steps, ", ")));
+  }
+  layer.require(kSlice, equal(layer.input(0)[0], layer.output()[0]),
+                fmt::format("it cuts the batch of {}", layer.input(0)));
+}
+
+bool is_slice_or_concat(const Step* step) {
+  return step != nullptr && (step->is("Slice") || step->is("Split") || step->is("Concat"));
+}
+
+void shuffle(Layer& layer) {
+  const Platform& platform = layer.platform();
+  const Shape& from = layer.input(0);
+  const Shape& to = layer.output();
+  const std::string change = fmt::format("{} becomes {}", from, to);
+  if (from.rank() != 4 || to.rank() != 4 || !platform.since(8, 5)) {
+    const bool keeps_rank_4 = from.rank() == 4 && to.rank() == 4;
+    layer.refuse(kShuffle, keeps_rank_4 ? change + ", which DLA does from TensorRT 8.5" : change,
+                 "(SHUFFLE): Unsupported on DLA");
+    return;
+  }
+  const bool moves_batch =
+      layer.op().is("Transpose") && layer.node().integers("perm", std::vector<int64_t>{3}).at(0) != 0;
+  layer.require(kShuffle, !moves_batch && equal(from[0], to[0]), change + ", which moves or changes the batch");
+  const bool beside_slice =
+      is_slice_or_concat(layer.op().inputs.at(0)->producer) || std::ranges::any_of(layer.readers(), is_slice_or_concat);
+  if (!platform.since(8, 6) && layer.op().is("Reshape") && beside_slice) {
+    layer.refuse(kShuffle, change,
+                 "This version of DLA does not support reshape layers directly connected to Slice or Concat");
+  }
+  if (!platform.orin) layer.doubt(kShuffle, change + "; it is not known whether Xavier runs any shuffle");
+}
+
+/// The largest scale of this mode, or 0.
+int largest_scale(const Layer& layer) {
+  const Node& node = layer.node();
+  const bool legacy = node.op == "Upsample" || layer.op().opset < 11;
+  const std::string_view mode = node.text("mode", "nearest");
+  const std::string_view coordinates =
+      legacy ? "asymmetric" : node.text("coordinate_transformation_mode", "half_pixel");
+  const std::string_view rounding = legacy ? "floor" : node.text("nearest_mode", "round_prefer_floor");
+  if (mode == "nearest" && coordinates == "asymmetric" && rounding == "floor")
+    return layer.platform().since(8, 2) ? 32 : 0;
+  if (!layer.platform().since(8, 4)) return 0;
+  if (mode == "nearest" && coordinates == "half_pixel" && rounding.starts_with("round_prefer")) return 32;
+  return mode == "linear" && (coordinates == "half_pixel" || coordinates == "pytorch_half_pixel") ? 4 : 0;
+}
+
+void resize(Layer& layer) {
+  if (!layer.require_rank_4()) return;
+  const Node& node = layer.node();
+  const int largest = largest_scale(layer);
+  if (largest == 0) {
+    layer.refuse(kResize,
+                 fmt::format("mode {} with {} coordinates and this rounding is not in TensorRT {}'s DLA",
+                             node.text("mode", "nearest"), node.text("coordinate_transformation_mode", "the default"),
+                             layer.platform().options.runtime_version));
+    return;
+  }
+  if (layer.has_input(3) && layer.input(3).numel() != 0) {
+    layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", layer.input(0), layer.output()));
+    return;
+  }
+  auto scales = layer.numbers(node.op == "Resize" && layer.op().opset >= 11 ? 2 : 1);
+  if (node.find("scales") != nullptr) {
+    const std::vector<float> listed = node.reals("scales");
+    scales.emplace(listed.begin(), listed.end());
+  }
+  if (!scales || scales->size() != 4) {
+    layer.doubt(kResize, "its scales are not four constants that can be read");
+    return;
+  }
+  const auto fits = [&](double scale) { return scale == std::floor(scale) && scale >= 1 && scale <= largest; };
+  if ((*scales)[0] != 1 || (*scales)[1] != 1 || !std::ranges::all_of(*scales, fits)) {
+    layer.refuse(kResize, fmt::format("its scales are [{}]; DLA takes [1, 1, h, w] with whole numbers up to {}",
+                                      fmt::join(*scales, ", "), largest));
+  }
+}
+
+void pad_or_tile(Layer& layer) {
+  const bool may_run = layer.platform().since(10, 7) && layer.node().text("mode", "constant") == "constant";
+  layer.op().report(kUnsupportedLayer, may_run ? Status::Uncertain : Status::Fallback,
+                    fmt::format("{} is a kind of slice that DLA {}", layer.node().op,
+                                may_run ? "may have from TensorRT 10.7" : "does not have"));
+}
+
+void copy(Layer& layer) {
+  layer.doubt(kIdentity, fmt::format("{} becomes an Identity layer, which DLA does not have", layer.node().op));
+}
+
+}  // namespace
+
+void add_movement_rules(LayerRules& rules) {
+  rules.add({"Concat"}, concatenation);
+  rules.add({"Slice", "Split"}, slice);
+  rules.add({"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}, shuffle);
+  rules.add({"Resize", "Upsample"}, resize);
+  rules.add({"Pad", "Tile"}, pad_or_tile);
+  rules.add({"Dropout", "Identity"}, copy);
+}
+
+}  // namespace onnxscope::dla

@@ -1,0 +1,39 @@
+// What the runtime computes on the CPU when the input shapes are set.
+#include <algorithm>
+
+#include "lib/targets/hlsl/engine.hpp"
+
+namespace onnxscope::hlsl {
+namespace {
+
+constexpr int64_t kMaxCpuElements = 16;
+
+bool is_elementwise(const Op& op) {
+  return op.is_any_of({"Abs",         "Acos",      "Acosh",     "Add",      "Asin",  "Asinh",      "Atan",  "Atanh",
+                       "Cast",        "Ceil",      "Clip",      "Cos",      "Cosh",  "Div",        "Elu",   "Erf",
+                       "Exp",         "Floor",     "Log",       "Mod",      "Mul",   "Neg",        "PRelu", "Pow",
+                       "HardSigmoid", "HardSwish", "LeakyRelu", "Relu",     "Round", "Reciprocal", "Selu",  "Sigmoid",
+                       "Sign",        "Sin",       "Sinh",      "Softplus", "Sqrt",  "Sub",        "Tan",   "Tanh",
+                       "Softsign",    "IsInf",     "IsNaN"});
+}
+
+}  // namespace
+
+bool is_evaluated_on_cpu(const Inspection& at) {
+  const Op& op = at.op();
+  if (op.is_any_of({"Shape", "Size"})) return true;
+  const auto all_inputs = [&](const auto& holds) {
+    return std::ranges::all_of(op.inputs, [&](const Tensor* input) { return input == nullptr || holds(*input); });
+  };
+  if (!all_inputs([&](const Tensor& input) { return at.graph().is_constant(&input); })) return false;
+  if (op.is_any_of({"Dropout", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"})) return true;
+  if (op.is("Transpose")) return at.type() == DataType::Float;
+  if (is_elementwise(op)) {
+    return all_inputs([](const Tensor& input) { return surely(input.value.shape.value().numel() <= kMaxCpuElements); });
+  }
+  const bool has_routine = op.is("Slice") || (op.is("Concat") && at.type() == DataType::Float) ||
+                           (op.is("Gather") && at.input(0).rank() <= 1 && at.input(1).rank() <= 1);
+  return has_routine && surely(at.output().numel() < kMaxCpuElements);
+}
+
+}  // namespace onnxscope::hlsl

@@ -1,0 +1,14 @@
+// ONNX Runtime's CPU provider, which is also what every other one falls back on.
+#pragma once
+
+#include "lib/targets/ort/kernels.hpp"
+#include "lib/check/target.hpp"
+
+namespace onnxscope::ort {
+
+const DataTable& cpu_table();
+Kernels cpu_kernels(Version version);
+
+Runtime runtime();
+
+}  // namespace onnxscope::ort

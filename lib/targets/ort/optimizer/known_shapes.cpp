@@ -1,0 +1,84 @@
+#include "lib/targets/ort/optimizer/known_shapes.hpp"
+
+#include <algorithm>
+
+#include "lib/infer/analyze.hpp"
+
+namespace onnxscope::optimizer {
+namespace {
+
+bool is_number_or_name(const Dim& dim) {
+  return dim.is_constant() || (dim.as_symbol() != nullptr && dim.only_inputs());
+}
+
+/// The first input whose contents decide the output's shape.
+size_t first_shape_input(const Op& op) {
+  if (op.is_any_of({"ConstantOfShape", "Range"})) return 0;
+  const bool shaped = op.is_any_of({"Expand", "OneHot", "Pad", "Reshape", "Resize", "Slice", "Split", "Squeeze", "Tile",
+                                    "TopK", "Unsqueeze", "Upsample"});
+  return shaped ? 1 : op.inputs.size();
+}
+
+}  // namespace
+
+KnownShapes::KnownShapes(RuntimeGraph& graph)
+    : graph_(graph), traits_(graph.model().tensor_names.size()), lost_(graph.analysis().tensors->size()) {
+  const Graph& main = graph.model().graph;
+  for (const Initializer& initializer : main.initializers) {
+    traits_[initializer.tensor].is_overridable = initializer.is_listed_as_input && graph.model().ir_version >= 4;
+  }
+  for (const auto& [tensor, type] : main.annotations) {
+    if (tensor != kNoTensor) traits_[tensor].is_annotated = type.shape.has_value();
+  }
+}
+
+void KnownShapes::follow(const Op& op) {
+  bool lost = false;
+  const size_t shape_input = first_shape_input(op);
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
+    const Tensor* input = op.inputs[i];
+    if (input == nullptr) continue;
+    const bool is_fixed = graph_.is_constant(input) && !is_overridable(*input);
+    lost = lost || (i >= shape_input && !is_fixed) || (lost_[input->index] && !op.is("Reshape"));
+  }
+  if (op.is_any_of({"Shape", "Size"})) lost = false;
+  for (const Tensor* output : op.outputs) {
+    if (output != nullptr) lost_[output->index] = lost && !traits_[output->id].is_annotated;
+  }
+}
+
+void KnownShapes::read_file_shapes() {
+  without_sizes_ = analyze(graph_.model(), graph_.infer_rules());
+  file_shapes_.resize(traits_.size());
+  std::vector<bool> seen(traits_.size());
+  for (const Tensor& tensor : *without_sizes_->tensors) {
+    const Shape* shape = tensor.value.shape ? &*tensor.value.shape : nullptr;
+    const Shape*& known = file_shapes_[tensor.id];
+    const bool agrees = !seen[tensor.id] || (known != nullptr && shape != nullptr && *known == *shape);
+    known = agrees ? shape : nullptr;
+    seen[tensor.id] = true;
+  }
+}
+
+const Shape* KnownShapes::find(const Tensor* tensor) {
+  if (tensor == nullptr || lost_[tensor->index]) return nullptr;
+  if (!graph_.analysis().has_given_sizes || graph_.is_constant(tensor)) {
+    return tensor->value.shape ? &*tensor->value.shape : nullptr;
+  }
+  if (!without_sizes_) read_file_shapes();
+  return file_shapes_[tensor->id];
+}
+
+bool KnownShapes::is_static(const Tensor* tensor) {
+  const Shape* shape = find(tensor);
+  return shape != nullptr && std::ranges::all_of(*shape, &Dim::is_constant);
+}
+
+bool KnownShapes::are_equal(const Tensor* a, const Tensor* b) {
+  if (a == b) return true;
+  const Shape* first = find(a);
+  const Shape* second = find(b);
+  return first != nullptr && second != nullptr && *first == *second && std::ranges::all_of(*first, is_number_or_name);
+}
+
+}  // namespace onnxscope::optimizer

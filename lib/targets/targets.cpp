@@ -1,0 +1,171 @@
+#include "lib/targets/targets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lib/targets/ort/cuda/cuda.hpp"
+#include "lib/check/data_table.hpp"
+#include "lib/targets/dla/dla.hpp"
+#include "lib/targets/ort/dml/dml.hpp"
+#include "lib/targets/ort/dnnl/dnnl.hpp"
+#include "lib/targets/file/rules.hpp"
+#include "lib/targets/file/target_file.hpp"
+#include "lib/targets/hlsl/hlsl.hpp"
+#include "lib/targets/ort/openvino/openvino.hpp"
+#include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/check/rules.hpp"
+#include "lib/targets/tensorrt/tensorrt.hpp"
+#include "lib/check/version.hpp"
+#include "lib/support/error.hpp"
+#include "lib/support/strings.hpp"
+
+namespace onnxscope {
+namespace {
+
+struct Choice {
+  std::string_view option;
+  std::string TargetOptions::* value;
+  std::vector<std::string> Runtime::* choices;
+};
+
+constexpr std::array kChoices = {Choice{"device", &TargetOptions::device, &Runtime::devices},
+                                 Choice{"precision", &TargetOptions::precision, &Runtime::precisions},
+                                 Choice{"storage", &TargetOptions::storage, &Runtime::storages}};
+
+const Runtime& find_runtime(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Runtime& runtime : runtimes()) {
+    if (runtime.name == lower_case(name)) return runtime;
+    names.emplace_back(runtime.name);
+  }
+  throw InputError(fmt::format("there is no target '{}'; {}", name, suggest(name, names)));
+}
+
+bool names_file(std::string_view name) {
+  std::error_code ignored;
+  return lower_case(name).ends_with(".json") || (name.find_first_of("/\\") != std::string_view::npos &&
+                                                 std::filesystem::exists(std::filesystem::path(name), ignored));
+}
+
+Target named_target(std::string_view name) {
+  if (names_file(name)) {
+    const auto file = std::make_shared<const TargetFile>(read_target_file(name));
+    const Runtime* base = file->extends.empty() ? nullptr : &find_runtime(file->extends);
+    return {.name = file->name, .options = file->options, .runtime = base, .file = file};
+  }
+  const size_t at = name.find('@');
+  const Runtime& runtime = find_runtime(name.substr(0, at));
+  Target target{.name = std::string(runtime.name), .runtime = &runtime};
+  if (at != std::string_view::npos) target.options.runtime_version = Version::checked(name.substr(at + 1));
+  return target;
+}
+
+/// Gives the option to the targets that have this choice.
+void choose(std::vector<Target>& targets, const Choice& choice, const std::string& given) {
+  const std::string wanted = lower_case(given);
+  std::vector<std::string> offered;
+  for (Target& target : targets) {
+    if (target.runtime == nullptr) continue;
+    const std::vector<std::string>& choices = target.runtime->*choice.choices;
+    if (std::ranges::find(choices, wanted) != choices.end()) target.options.*choice.value = wanted;
+    offered.insert(offered.end(), choices.begin(), choices.end());
+  }
+  if (std::ranges::find(offered, wanted) != offered.end()) return;
+  const std::string subject = targets.size() == 1 ? targets.front().name + " has" : "these targets have";
+  if (offered.empty()) throw InputError(fmt::format("{} no choice of {}", subject, choice.option));
+  throw InputError(fmt::format("{} no {} '{}'; {}", subject, choice.option, given, suggest(wanted, offered)));
+}
+
+void apply_options(std::vector<Target>& targets, const TargetOptions& options) {
+  for (const Choice& choice : kChoices) {
+    if (!(options.*choice.value).empty()) choose(targets, choice, options.*choice.value);
+  }
+  if (!options.runtime_version.empty()) {
+    if (targets.size() > 1 || targets.front().runtime == nullptr) {
+      throw InputError("--runtime-version is for one built-in target; give several theirs as in dla@8.6,hlsl@5.4");
+    }
+    targets.front().options.runtime_version = Version::checked(options.runtime_version);
+  }
+  const auto has_plugins = [](const Target& target) {
+    return target.runtime != nullptr && target.runtime->has_plugins;
+  };
+  if (!options.plugins.empty() && std::ranges::none_of(targets, has_plugins)) {
+    throw InputError("--plugin: this target has no plugins; a target file can add operators to it");
+  }
+  for (Target& target : targets) {
+    target.options.plugins.insert(target.options.plugins.end(), options.plugins.begin(), options.plugins.end());
+  }
+}
+
+void fill_in_defaults(Target& target) {
+  if (target.runtime != nullptr) {
+    for (const Choice& choice : kChoices) {
+      const std::vector<std::string>& choices = target.runtime->*choice.choices;
+      std::string& value = target.options.*choice.value;
+      if (value.empty() && !choices.empty()) value = choices.front();
+    }
+    if (target.options.runtime_version.empty()) target.options.runtime_version = target.runtime->default_version;
+    target.description = target.runtime->describe(target.options);
+  }
+  if (target.file) {
+    target.description =
+        target.runtime == nullptr ? target.name : fmt::format("{} ({})", target.name, target.description);
+  }
+}
+
+}  // namespace
+
+std::span<const Runtime> runtimes() {
+  static const std::array kRuntimes = {dla::runtime(), tensorrt::runtime(), hlsl::runtime(),     dml::runtime(),
+                                       ort::runtime(), cuda::runtime(),     openvino::runtime(), dnnl::runtime()};
+  return kRuntimes;
+}
+
+bool is_plugin(const Node& node, const TargetOptions& options) {
+  const auto names_it = [&](const std::string& plugin) { return plugin == node.op || plugin == node.qualified_op(); };
+  return std::ranges::any_of(options.plugins, names_it);
+}
+
+std::vector<Target> find_targets(std::string_view list, const TargetOptions& options) {
+  std::vector<Target> targets;
+  std::error_code ignored;
+  const bool is_one_path = names_file(list) && std::filesystem::exists(std::filesystem::path(list), ignored);
+  for (const std::string_view name : is_one_path ? std::vector{list} : split(list, ",")) {
+    if (name != "all") {
+      targets.push_back(named_target(name));
+      continue;
+    }
+    for (const Runtime& runtime : runtimes()) targets.push_back(named_target(runtime.name));
+  }
+  if (targets.empty()) throw InputError("--target is empty; `onnxscope targets` lists the choices");
+  apply_options(targets, options);
+  std::ranges::for_each(targets, fill_in_defaults);
+  return targets;
+}
+
+Target find_target(std::string_view name, const TargetOptions& options) {
+  std::vector<Target> targets = find_targets(name, options);
+  if (targets.size() > 1) throw InputError(fmt::format("--target {}: this command takes one target", name));
+  return std::move(targets.front());
+}
+
+std::vector<const Rule*> all_rules() {
+  std::vector<const Rule*> rules(kCommonRules.begin(), kCommonRules.end());
+  rules.insert(rules.end(), kFileRules.begin(), kFileRules.end());
+  for (const Runtime& runtime : runtimes()) rules.insert(rules.end(), runtime.rules.begin(), runtime.rules.end());
+  std::ranges::sort(rules, {}, &Rule::id);
+  return rules;
+}
+
+const Rule& find_rule(std::string_view id) {
+  std::vector<std::string> ids;
+  for (const Rule* rule : all_rules()) {
+    if (rule->id == id) return *rule;
+    ids.emplace_back(rule->id);
+  }
+  throw InputError(fmt::format("there is no rule '{}'; {}", id, suggest(id, ids)));
+}
+
+}  // namespace onnxscope

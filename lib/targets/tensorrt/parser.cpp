@@ -1,0 +1,242 @@
+#include "lib/targets/tensorrt/parser.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "lib/check/target.hpp"
+#include "lib/targets/tensorrt/restrictions.hpp"
+#include "lib/targets/tensorrt/rules.hpp"
+
+namespace onnxscope::tensorrt {
+namespace {
+
+using At = const Inspection&;
+
+constexpr int64_t kMaxRank = 8;
+constexpr int64_t kMaxElements = INT32_MAX;
+
+struct Table {
+  std::string_view name;
+  int oldest_opset;
+  int newest_opset;
+};
+
+constexpr Table kOld = {"8.6", 7, 17};
+constexpr Table kMiddle = {"10.1", 9, 20};
+constexpr Table kNew = {"11.1", 9, 24};
+
+/// The operators whose row in the newest table holds from an earlier version.
+constexpr auto kAdditions = std::to_array<std::pair<std::string_view, Version>>({{"BlackmanWindow", {10, 4}},
+                                                                                 {"HammingWindow", {10, 4}},
+                                                                                 {"HannWindow", {10, 4}},
+                                                                                 {"STFT", {10, 5}},
+                                                                                 {"Pow", {10, 8}},
+                                                                                 {"RMSNormalization", {10, 15}},
+                                                                                 {"RotaryEmbedding", {10, 15}},
+                                                                                 {"TensorScatter", {10, 15}}});
+
+const Table& nearest_table(Version version) {
+  if (version.major >= 11) return kNew;
+  return version.major == 10 ? kMiddle : kOld;
+}
+
+const DataTable::Row* find_row(std::string_view op, const Table& wanted) {
+  const auto rows = table().rows(op);
+  const auto found = std::ranges::find(rows, wanted.name, [](const DataTable::Row& row) { return row["version"]; });
+  return found != rows.end() && (*found)["supported"] == "yes" ? &*found : nullptr;
+}
+
+/// Empty for a type that has no mapping.
+std::string_view name_in_table(DataType dtype, Version version) {
+  using enum DataType;
+  const bool is_recent = version.major >= 10;
+  switch (dtype) {
+    case Float:
+    case Double: return "FP32";
+    case Float16: return "FP16";
+    case Int8: return "INT8";
+    case Uint8: return "UINT8";
+    case Int32: return "INT32";
+    case Bool: return "BOOL";
+    case Int64: return is_recent ? "INT64" : "INT32";
+    case BFloat16: return is_recent ? "BF16" : "";
+    case Float8E4M3FN: return is_recent ? "FP8" : "";
+    case Int4: return is_recent ? "INT4" : "";
+    case Float4E2M1: return version.major >= 11 ? "FP4" : "";
+    default: return {};
+  }
+}
+
+bool is_quantization(const Op& op) {
+  return op.node->op == "QuantizeLinear" || op.node->op == "DequantizeLinear";
+}
+
+/// The tensor whose type the table lists.
+const Tensor* main_tensor(const Op& op) {
+  if (op.is_any_of({"If", "Loop", "Scan"}) || op.is_data_independent()) return nullptr;
+  if (op.is_any_of({"Where"})) return op.input(1);
+  return op.is_any_of({"ConstantOfShape", "EyeLike", "OneHot"}) ? op.output(0) : op.input(0);
+}
+
+class Parser {
+ public:
+  Parser(const TargetOptions& options, OpenSizes open_sizes)
+      : options_(options), version_(Version::parse(options.runtime_version)), open_sizes_(open_sizes) {}
+
+  void check(At at) const {
+    const Op& op = at.op();
+    if (needs_plugin(op, options_)) return;
+    const DataTable::Row* row = row_for(at.node().op);
+    if (op.is_call && row == nullptr) {
+      if (version_.major < 10)
+        at.reject(kFunction, fmt::format("it calls {}", at.node().qualified_op()), no_importer(op));
+    } else if (row == nullptr) {
+      refuse_operator(at);
+    } else if (!op.is_blank() && !op.is_call) {
+      check_restrictions(at, (*row)["restrictions"], Status::Rejected);
+      check_source_notes(at, *row);
+      for_each_tensor(op, [&](const Tensor& tensor) { at.guarded([&] { check_tensor(at, tensor); }); });
+      check_listed_type(at, *row);
+    }
+  }
+
+  void check_opset(RuntimeGraph& graph) const {
+    const Table& nearest = nearest_table(version_);
+    const auto opset = graph.model().opsets.find("");
+    if (opset == graph.model().opsets.end() ||
+        (opset->second >= nearest.oldest_opset && opset->second <= nearest.newest_opset))
+      return;
+    graph.report(kOpset, Status::Supported,
+                 fmt::format("it has opset {}; TensorRT {} documents {} to {}", opset->second, nearest.name,
+                             nearest.oldest_opset, nearest.newest_opset));
+  }
+
+ private:
+  const DataTable::Row* row_for(std::string_view op) const {
+    const auto* const added = std::ranges::find(kAdditions, op, [](const auto& addition) { return addition.first; });
+    return find_row(op, added != kAdditions.end() && version_ >= added->second ? kNew : nearest_table(version_));
+  }
+
+  static std::string no_importer(const Op& op) {
+    return fmt::format(
+        "No importer registered for op: {}. Attempting to import as plugin. Plugin not found, are the "
+        "plugin name, version, and namespace correct?",
+        op.node->op);
+  }
+
+  void refuse_operator(At at) const {
+    const std::string name = at.node().qualified_op();
+    if (at.op().is("Attention") && version_ >= Version{10, 4}) {
+      at.doubt(kOperator, "Attention came at some version between 10.1 and 11.1");
+    } else {
+      const bool comes_later = find_row(at.node().op, kNew) != nullptr;
+      at.reject(kOperator,
+                fmt::format("TensorRT {} has no {}{}", options_.runtime_version, name, comes_later ? "; 11.1 has" : ""),
+                no_importer(at.op()));
+    }
+  }
+
+  /// The newest parser's source was not read, and probably checks what the one before it does.
+  void check_source_notes(At at, const DataTable::Row& row) const {
+    if (row["version"] != kNew.name) {
+      check_restrictions(at, row["parser_source_notes"], Status::Rejected);
+    } else if (const DataTable::Row* earlier = find_row(at.node().op, kMiddle)) {
+      check_restrictions(at, (*earlier)["parser_source_notes"],
+                         version_.major >= 11 ? Status::Uncertain : Status::Rejected);
+    }
+  }
+
+  static void check_restrictions(At at, std::string_view list, Status outcome) {
+    // The attributes of another domain's operator of the same name are not these.
+    if (!at.node().domain.empty()) return;
+    for (const std::string_view text : split(list, "; ")) {
+      at.guarded([&] {
+        if (const auto actual = violation(at, find_restriction(restrictions(), text), kRestriction)) {
+          at.op().report(kRestriction, outcome, fmt::format("{}; the parser needs: {}", *actual, text));
+        }
+      });
+    }
+  }
+
+  void check_tensor(At at, const Tensor& tensor) const {
+    const Value& value = tensor.value;
+    if (value.dtype == DataType::Unknown) throw std::bad_optional_access();
+    if (name_in_table(value.dtype, version_).empty()) {
+      const bool is_known = version_.major < 11 || bit_width(value.dtype) == 0 || bit_width(value.dtype) > 8;
+      at.op().report(kType, is_known ? Status::Rejected : Status::Uncertain, fmt::format("a tensor is {}", value.dtype),
+                     "Unsupported ONNX data type");
+    } else if (value.dtype == DataType::Uint8) {
+      check_uint8(at, tensor);
+    }
+    const Shape& shape = value.shape.value();
+    if (shape.rank() > kMaxRank) {
+      at.reject(kTensorSize,
+                fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kMaxRank));
+    } else if (has_element_limit(shape) && at.graph().has_more_elements(kTensorSize, shape, kMaxElements)) {
+      at.reject(kTensorSize,
+                fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMaxElements));
+    }
+  }
+
+  bool has_element_limit(const Shape& shape) const {
+    if (version_.release() > Version{10, 7}) return false;
+    return open_sizes_ == OpenSizes::Limit ? shape.only_inputs() : std::ranges::all_of(shape, &Dim::is_constant);
+  }
+
+  void check_uint8(At at, const Tensor& tensor) const {
+    const bool is_at_the_edge = at.graph().is_input(&tensor) || at.graph().is_output(&tensor);
+    if (is_at_the_edge && at.op().is_any_of({"Cast", "CastLike", "Identity"})) return;
+    // Newer parsers have a flag for quantising to uint8, and may widen a constant.
+    const bool may_pass =
+        tensor.value.origin == Origin::Constants || (is_quantization(at.op()) && version_ >= Version{10, 11});
+    at.op().report(kType, may_pass ? Status::Uncertain : Status::Rejected,
+                   "a tensor is uint8, which TensorRT takes only in a Cast from a model's input or to its output");
+  }
+
+  void check_listed_type(At at, const DataTable::Row& row) const {
+    const Tensor* tensor = main_tensor(at.op());
+    const std::string_view name = tensor == nullptr ? "" : name_in_table(tensor->value.dtype, version_);
+    if (name.empty() || name == "UINT8") return;
+    const auto listed = split(row["types"], ",");
+    if (std::ranges::find(listed, name) != listed.end()) return;
+    // The source takes these, though the table omits them.
+    if ((at.op().is("NonZero") && name == "BOOL") || at.op().is("ConstantOfShape")) return;
+    at.doubt(kType,
+             fmt::format("its data is {}; NVIDIA lists {} for {}", tensor->value.dtype, row["types"], at.node().op));
+  }
+
+  const TargetOptions& options_;
+  Version version_;
+  OpenSizes open_sizes_;
+};
+
+}  // namespace
+
+const DataTable& table() {
+  static const DataTable kTable(
+#include "lib/targets/tensorrt/operators.tsv.inc"
+  );
+  return kTable;
+}
+
+bool needs_plugin(const Op& op, const TargetOptions& options) {
+  return is_plugin(*op.node, options) || op.node->op.ends_with("_TRT");
+}
+
+void parse(RuntimeGraph& graph, const TargetOptions& options, OpenSizes open_sizes) {
+  const Parser parser(options, open_sizes);
+  parser.check_opset(graph);
+  for (Op& op : graph.ops()) parser.check(Inspection(op, graph));
+}
+
+void note_nearest_table(RuntimeGraph& graph, const TargetOptions& options) {
+  const Version version = Version::parse(options.runtime_version).release();
+  const std::string_view nearest = nearest_table(version).name;
+  // Nothing was added between 10.1 and 10.3.
+  if (version == Version::parse(nearest) || (version > Version{10, 1} && version <= Version{10, 3})) return;
+  graph.report(
+      kNearestTable, Status::Supported,
+      fmt::format("the parser of TensorRT {} is checked with the table of {}", options.runtime_version, nearest));
+}
+
+}  // namespace onnxscope::tensorrt

@@ -1,0 +1,64 @@
+// Compares the output of every command and format with tests/golden. scripts/update-golden rewrites those files.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "lib/support/strings.hpp"
+#include "lib/support/system.hpp"
+#include "tests/cli/cli.hpp"
+
+namespace onnxscope::cli {
+namespace {
+
+std::string replace_all(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+/// Graphviz lays text out with the machine's fonts, and the page's style and scripts are source files.
+std::string without_assets(std::string page) {
+  for (const auto& [open, close] : {std::pair("<svg", "</svg>"), {"<style>", "</style>"}, {"<script>", "</script>"}}) {
+    for (size_t at = page.find(open); at != std::string::npos; at = page.find(open, at)) {
+      page.erase(at, page.find(close, at) - at);
+    }
+  }
+  return page;
+}
+
+std::string transcript(std::string_view commands) {
+  const Scratch scratch;
+  const std::string folder = scratch.path("");
+  std::string text;
+  for (const std::string_view command : split(commands, " && ")) {
+    std::vector<std::string> arguments;
+    for (const std::string_view word : split(command, " ")) {
+      arguments.push_back(replace_all(std::string(word), "$OUT/", folder));
+    }
+    const Outcome outcome = onnxscope(arguments);
+    text += fmt::format("$ onnxscope {}\n{}{}exit code {}\n", command, outcome.err, without_assets(outcome.out),
+                        outcome.exit_code);
+  }
+  return replace_all(text, folder, "$OUT/");
+}
+
+}  // namespace
+
+TEST_CASE("golden outputs") {
+  const FileBytes list(std::filesystem::path("tests/golden/commands.txt"));
+  for (const std::string_view line : split(list.view(), "\n")) {
+    if (line.starts_with('#')) continue;
+    const size_t colon = line.find(": ");
+    const std::filesystem::path path = fmt::format("tests/golden/{}.txt", line.substr(0, colon));
+    const std::string actual = transcript(line.substr(colon + 2));
+    if (!environment_variable("ONNXSCOPE_UPDATE_GOLDEN").empty()) {
+      OutputFile file(path);
+      file.write(actual);
+      file.commit();
+    }
+    CAPTURE(path);
+    CHECK(actual == std::string(FileBytes(path).view()));
+  }
+}
+
+}  // namespace onnxscope::cli

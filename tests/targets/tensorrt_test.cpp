@@ -1,0 +1,69 @@
+#include <doctest/doctest.h>
+
+#include "lib/targets/tensorrt/parser.hpp"
+#include "lib/targets/tensorrt/restrictions.hpp"
+#include "tests/support/placements.hpp"
+
+namespace onnxscope {
+
+TEST_CASE("tensorrt: each restriction in the table has a test") {
+  for (const auto& [op, rows] : tensorrt::table().by_op()) {
+    for (const DataTable::Row& row : rows) {
+      for (const char* column : {"restrictions", "parser_source_notes"}) {
+        for (const std::string_view text : split(row[column], "; "))
+          CHECK_NOTHROW(find_restriction(tensorrt::restrictions(), text));
+      }
+    }
+  }
+}
+
+TEST_CASE("tensorrt: operators, types and restrictions by version") {
+  const auto version = [](const char* number) { return TargetOptions{.runtime_version = number}; };
+  const std::string image = "float[1,4,8,8] x";
+  check_rows_on("tensorrt", 23,
+                {
+                    {image, "y = Gelu(x)", "rejected tensorrt/operator", version("8.6")},
+                    {image, "y = Gelu(x)", "supported", version("10.1")},
+                    {image, "y = com.microsoft.Gelu(x)", "supported", version("10.1")},
+                    {image, "y = RMSNormalization(x, W[8])", "rejected tensorrt/operator", version("10.14")},
+                    {image, "y = RMSNormalization(x, W[8])", "supported", version("10.15")},
+                    {image, "y = Attention(x, x, x)", "uncertain tensorrt/operator", version("10.9")},
+                    {image, "y = Relu(x)", "uncertain", version("9.2")},
+                    {image, "y = local.Warp(x)", "supported", {.plugins = {"Warp"}}},
+                    {image, "y = local.EfficientNMS_TRT(x)", "uncertain tensorrt/plugin"},
+                    {"uint8[4] x", "y = Cast<to=1>(x)", "supported"},
+                    {"uint8[4] x", "y = Add(x, x)", "rejected tensorrt/type"},
+                    {"uint16[4] x", "y = Cast<to=1>(x)", "rejected tensorrt/type"},
+                    {"double[4] x", "y = Relu(x)", "supported"},
+                    {"int32[4] x", "y = Pow(x, x)", "uncertain tensorrt/type", version("10.7")},
+                    {"int32[4] x", "y = Pow(x, x)", "supported", version("10.8")},
+                    {image, "y = MaxPool<kernel_shape=[2,2], dilations=[2,2]>(x)", "rejected tensorrt/restriction"},
+                    {image, R"(y = Resize<mode="cubic">(x, "", {1.0,1.0,2.0,2.0}))", "supported"},
+                    {image, R"(y = Resize<mode="cubic">(x, "", {1.0,2.0,2.0,2.0}))", "rejected tensorrt/restriction",
+                     version("10.3")},
+                    {image, R"(y = Resize<mode="cubic">(x, "", {1.0,2.0,2.0,2.0}))", "uncertain tensorrt/restriction"},
+                    {image, "a = Add({1}, {1}) y = ReduceSum(x, a)", "rejected tensorrt/restriction"},
+                    {"float[4000] x", "y, i = TopK(x, {3839})", "supported"},
+                    {"float[4000] x", "y, i = TopK(x, {3840})", "rejected tensorrt/restriction"},
+                    {"float[1,1,1,1,1,1,1,2] x", "y = Relu(x)", "supported"},
+                    {"float[1,1,1,1,1,1,1,1,2] x", "y = Relu(x)", "rejected tensorrt/tensor-size"},
+                    {"float[2147483647] x", "y = Relu(x)", "supported", version("10.7")},
+                    {"float[2147483648] x", "y = Relu(x)", "rejected tensorrt/tensor-size", version("10.7")},
+                    {"float[2147483648] x", "y = Relu(x)", "supported", version("10.8")},
+                    {image, "y = Shape(x)", "folded"},
+                    {"float[n] x", "y = Shape(x)", "host"},
+                });
+}
+
+TEST_CASE("tensorrt: functions need version 10, and an older parser gets one note") {
+  const std::string model =
+      model_text("float[2] x", "y = local.Twice(x)", 17,
+                 R"(<domain: "local", opset_import: ["": 17]> Twice (a) => (b) { b = Add(a, a) })");
+  CHECK(place("tensorrt@10.1", model).findings.empty());
+  CHECK(has_finding(place("tensorrt@8.6", model), "tensorrt/function"));
+  const Placement old = place("tensorrt@7.1", model_text("float[2] x", "y = Relu(x)", 11));
+  REQUIRE(old.findings.size() == 1);
+  CHECK(old.findings[0].rule->id == "tensorrt/nearest-table");
+}
+
+}  // namespace onnxscope
