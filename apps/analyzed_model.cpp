@@ -6,9 +6,9 @@
 
 #include "inference_rules/rules.hpp"
 #include "lib/model/io/constant_reader.hpp"
-#include "lib/support/error.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/report/infer/infer_report.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {

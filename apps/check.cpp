@@ -7,8 +7,9 @@
 #include "apps/commands.hpp"
 #include "apps/each_model.hpp"
 #include "inference_rules/rules.hpp"
-#include "lib/targets/targets.hpp"
+#include "lib/rewrite/fixable.hpp"
 #include "lib/support/error.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {
@@ -59,7 +60,7 @@ bool passes(const CheckResult& result, const Gate& gate, Console& console) {
     console.warning(fmt::format("{}: the verdict on {} is uncertain, which passes without --strict", result.model,
                                 placement.target));
   } else if ((gate.min_on_target || gate.max_partitions) && !gate.passes(placement) && lenient.passes(placement)) {
-    console.note(fmt::format("{} is within your limits on {}; with --allow-fallback, they alone decide", result.model,
+    console.note(fmt::format("{} is within your limits on {}; with --allow-fallback, it would pass", result.model,
                              placement.target));
   }
   return gate.passes(placement);
@@ -68,7 +69,9 @@ bool passes(const CheckResult& result, const Gate& gate, Console& console) {
 }  // namespace
 
 Placement place_on(const Target& target, const Analysis& analysis, const Gate& gate) {
-  Placement placement = check(analysis, target, inference_rules(), cost_rules());
+  const auto place = [&](const Analysis& model) { return check(model, target, inference_rules(), cost_rules()); };
+  Placement placement = place(analysis);
+  rewrite::mark_fixable(analysis, placement, inference_rules(), place);
   gate.apply_limits(placement);
   return placement;
 }
@@ -84,7 +87,7 @@ ExitCode run(const CheckCommand& command, Console& console) {
           results[i * targets.size() + j] = {command.models[i], place_on(targets[j], opened.analysis, command.gate)};
         }
       });
-  // With a model missing, a report in a file would pass for a whole one, and a baseline too.
+  // If a model is missing, a saved report or baseline could be mistaken for a complete one.
   if (!all_read && (!command.output.empty() || command.update_baseline)) return kBadInput;
   const bool as_list = results.size() > 1;
   std::erase_if(results, [](const CheckResult& result) { return result.model.empty(); });

@@ -1,4 +1,4 @@
-// The syntax of the command line. The only file that includes CLI11, which is slow to compile.
+// Parses the command line, and answers the shell's completion requests.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,8 +8,8 @@
 
 #include "apps/commands.hpp"
 #include "apps/options.hpp"
-#include "lib/targets/targets.hpp"
 #include "lib/support/error.hpp"
+#include "lib/targets/targets.hpp"
 
 namespace onnxscope {
 namespace {
@@ -69,7 +69,8 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
   app.get_formatter()->column_width(32);
   app.get_formatter()->enable_footer_formatting(false);
   app.add_flag_callback(
-      "-v,--verbose", [&] { console.set_verbosity(Console::Verbosity::Verbose); }, "Also say what takes how long");
+      "-v,--verbose", [&] { console.set_verbosity(Console::Verbosity::Verbose); },
+      "Also print how long each step takes");
   app.add_flag_callback(
       "-q,--quiet", [&] { console.set_verbosity(Console::Verbosity::Quiet); }, "Print no notes or warnings");
   Action chosen;
@@ -107,7 +108,7 @@ int run_command_line(std::vector<std::string> arguments, Console& console) {
   } catch (const std::bad_alloc&) {
     console.error("out of memory");
   } catch (const std::exception& error) {
-    console.error(fmt::format("a fault in onnxscope: {}", error.what()));
+    console.error(fmt::format("internal error in onnxscope: {}", error.what()));
   }
   return kBadInput;
 }

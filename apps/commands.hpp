@@ -102,7 +102,7 @@ ExitCode run(const TargetsCommand& command, Console& console);
 ExitCode run(const ExplainCommand& command, Console& console);
 ExitCode run(const OpsCommand& command, Console& console);
 
-/// With the findings of the gate's own limits.
+/// With the findings of the gate's own limits, and with those marked that `fix` can act on.
 Placement place_on(const Target& target, const Analysis& analysis, const Gate& gate);
 
 /// Parses the arguments, which do not include the program's name, and runs the command. Does not throw.

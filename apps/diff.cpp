@@ -1,7 +1,7 @@
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
-#include "lib/targets/targets.hpp"
 #include "lib/report/diff/diff_report.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

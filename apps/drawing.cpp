@@ -3,11 +3,11 @@
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
-#include "lib/targets/targets.hpp"
+#include "lib/report/html/html_report.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/strings.hpp"
 #include "lib/support/system.hpp"
-#include "lib/report/html/html_report.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -5,10 +5,11 @@
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
 #include "inference_rules/rules.hpp"
-#include "lib/targets/targets.hpp"
+#include "lib/check/check.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/model/io/writer.hpp"
 #include "lib/report/fix/fix_report.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {
@@ -27,18 +28,22 @@ ExitCode run(const FixCommand& command, Console& console) {
   rewrite::FixOptions options{.shapes = command.shapes, .inputs = command.inputs, .outputs = command.outputs};
   if (!command.target.empty()) {
     options.place = [&, target = find_target(command.target, command.target_options)](const Analysis& analysis) {
-      return place_on(target, analysis, command.gate);
+      return check(analysis, target, inference_rules(), cost_rules());
     };
   }
   const Model model = load_model(command.model);
   refuse_to_overwrite(model, command.output);
-  const rewrite::Fixed fixed = rewrite::fix(model, inference_rules(), options);
+  rewrite::Fixed fixed = rewrite::fix(model, inference_rules(), options);
   if (!fixed.after) {
     report_failure(fixed.before.analysis, {}, console);
     return kGateFailed;
   }
+  if (fixed.placement_after) {
+    command.gate.apply_limits(*fixed.placement_before);
+    command.gate.apply_limits(*fixed.placement_after);
+  }
   for (const std::string& warning : fixed.after->analysis.warnings) console.warning(warning);
-  for (const auto& copy : write_edited(*fixed.after->model, command.output)) {
+  for (const auto& copy : write_model(*fixed.after->model, command.output)) {
     console.note(fmt::format("copied the external data to {}", copy.string()));
   }
 

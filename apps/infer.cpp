@@ -5,15 +5,16 @@
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
+#include "lib/model/io/writer.hpp"
 #include "lib/report/infer/infer_report.hpp"
 
 namespace onnxscope {
 namespace {
 
-void write_model(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
+void write_annotated(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
   require_model_path(output, "infer");
   const Analysis analysis = analyze(model, inference_rules(), shapes, DeadBranches::Probe);
-  for (const auto& copy : write_annotated(model, annotations_of(analysis), output)) {
+  for (const auto& copy : write_model(annotated_model(analysis), output)) {
     console.note(fmt::format("copied the external data to {}", copy.string()));
   }
   console.note(fmt::format("wrote {}", output));
@@ -26,7 +27,8 @@ ExitCode run(const InferCommand& command, Console& console) {
   const Analysis& analysis = opened.analysis;
   const Summary summary = summarize(analysis);
   const Tensor* why = command.why.empty() ? nullptr : &find_tensor(analysis, command.why);
-  if (!command.output.empty() && !analysis.failure) write_model(*opened.model, command.shapes, command.output, console);
+  if (!command.output.empty() && !analysis.failure)
+    write_annotated(*opened.model, command.shapes, command.output, console);
 
   if (command.json) {
     console.write(infer_json(analysis, summary, opened.advice, why));

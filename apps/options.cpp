@@ -1,12 +1,14 @@
 #include "apps/options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
 #include "apps/commands.hpp"
 #include "lib/support/error.hpp"
+#include "lib/targets/targets.hpp"
 
 namespace onnxscope {
 namespace {
@@ -54,7 +56,7 @@ constexpr const char* kDiffExamples = R"(Examples:
   onnxscope diff old.onnx new.onnx --target dla --dim batch=1 --max-increase 5% --markdown)";
 
 constexpr const char* kOneTarget = "A name from `onnxscope targets`, or a target file";
-constexpr const char* kTargetList = "Names from `onnxscope targets`, all, or a target file";
+constexpr const char* kTargetList = "Names from `onnxscope targets`, `all`, or a target file";
 
 void add_model(CLI::App& command, std::string& model) {
   command.add_option("model", model, "An ONNX file, binary or text; - for standard input")
@@ -89,7 +91,7 @@ CLI::App& add_infer(CLI::App& app, InferCommand& options) {
   CLI::App& command =
       add_command(app, "infer", "Every tensor's shape as a formula of the inputs", kInferExamples, options);
   add_model(command, options.model);
-  command.add_flag("--all", options.all, "Also list constants, shape arithmetic and the tensors of bodies");
+  command.add_flag("--all", options.all, "Also list constants, shape arithmetic and the tensors inside subgraphs");
   command.add_option("--why", options.why, "Trace each dim of a tensor back to its origin")->option_text("TENSOR");
   command.add_option("-o,--output", options.output, "Write the model with every shape annotated")->option_text("FILE");
   command.add_flag("--strict", options.strict, "Exit with 1 if a shape is not resolved");
@@ -113,7 +115,7 @@ void add_choice(CLI::App& app, const char* name, const char* help,
 void add_row_options(CLI::App& command, ProfileCommand& options) {
   RollupOptions& rollup = options.rollup;
   add_choice<GroupBy>(
-      command, "--by", "What a row stands for",
+      command, "--by", "Group the rows by this",
       {{"node", GroupBy::Node}, {"op", GroupBy::Op}, {"module", GroupBy::Module}, {"kernel", GroupBy::Kernel}},
       rollup.by);
   add_choice<SortBy>(command, "--sort", "The order of the rows, largest first",
@@ -126,7 +128,7 @@ void add_row_options(CLI::App& command, ProfileCommand& options) {
                       {"name", SortBy::Name}},
                      rollup.sort);
   const CLI::Validator count = CLI::Range(1, INT32_MAX);
-  command.add_option("--depth", rollup.depth, "The levels of modules to tell apart (1)")
+  command.add_option("--depth", rollup.depth, "How many levels of module names to group by (default: 1)")
       ->check(count)
       ->option_text("N")
       ->group("Rows");
@@ -147,9 +149,7 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
       add_command(app, "profile", "Parameters, MACs and memory, node by node", kProfileExamples, options);
   add_model(command, options.model);
   auto* csv = command.add_flag("--csv", options.csv, "Write CSV")->excludes("--json")->option_text(" ");
-  command.add_flag("--no-total", options.no_total, "Leave the last row, the total, out of CSV")
-      ->needs(csv)
-      ->option_text(" ");
+  command.add_flag("--no-total", options.no_total, "Leave the total row out of the CSV")->needs(csv)->option_text(" ");
   command.add_flag("--markdown", options.markdown, "Write Markdown")->excludes("--json", "--csv")->option_text(" ");
   command.get_option("--json")->option_text(" ");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
@@ -161,13 +161,13 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
   const CLI::Validator rate = CLI::Range(1e-9, 1e12);
   add("Analyses", "--sweep", options.sweeps, "NAME=SIZES", "Totals at several sizes of a dim");
   add("Analyses", "--peak-tflops", options.peak_tflops, "TFLOPS",
-      "A device's arithmetic peak, for a lower bound on time")
+      "The device's peak TFLOPS, for a lower bound on the time")
       ->check(rate);
-  add("Analyses", "--bandwidth", options.bandwidth, "GB/S", "Its memory bandwidth")->check(rate);
+  add("Analyses", "--bandwidth", options.bandwidth, "GB/S", "The device's memory bandwidth")->check(rate);
   command.add_flag("--sparsity", options.sparsity, "Read the weights and count their zeros")->group("Analyses");
-  add("Gates", "--max-macs", options.max_macs, "5G", "Exit with 1 unless the MACs are within this");
-  add("Gates", "--max-params", options.max_params, "30M", "Likewise the parameters");
-  add("Gates", "--max-memory", options.max_memory, "512MiB", "Likewise the peak of the activations");
+  add("Gates", "--max-macs", options.max_macs, "5G", "Exit with 1 if the MACs exceed this");
+  add("Gates", "--max-params", options.max_params, "30M", "Exit with 1 if the parameters exceed this");
+  add("Gates", "--max-memory", options.max_memory, "512MiB", "Exit with 1 if the peak activation memory exceeds this");
   command.add_flag("--strict", options.strict, "Exit with 1 if some MACs cannot be counted")->group("Gates");
   command.final_callback([&] {
     if (options.rollup.sort == SortBy::Time && !options.peak_tflops && !options.bandwidth) {
@@ -180,17 +180,18 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
 }
 
 CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, const char* form, const char* help) {
-  const auto add = [&](const char* name, auto& target, const char* text, const char* description) {
+  const auto add = [&](const std::string& name, auto& target, const std::string& text, const std::string& description) {
     return command.add_option(name, target, description)->allow_extra_args(false)->option_text(text)->group("Target");
   };
   CLI::Option* target = add("--target", options.target, form, help);
   TargetOptions& choices = options.target_options;
-  add("--device", choices.device, "orin|xavier|windows|mac|cpu|gpu|npu",
-      "`onnxscope targets` lists those of each target")
-      ->needs(target);
-  add("--runtime-version", choices.runtime_version, "X.Y", "Of TensorRT, Unreal Engine or ONNX Runtime")->needs(target);
-  add("--precision", choices.precision, "fp16|int8", "The precision of a DLA build (fp16)")->needs(target);
-  add("--storage", choices.storage, "buffer|texture", "Where a shader backend keeps its tensors (buffer)")
+  for (const OptionSpec& option : all_options()) {
+    const std::string name(option.name);
+    add("--" + name, choices.choices[name], fmt::format("{}", fmt::join(option.choices, "|")),
+        fmt::format("{}; `onnxscope targets` lists each target's choices", option.help))
+        ->needs(target);
+  }
+  add("--runtime-version", choices.runtime_version, "X.Y", "The version of TensorRT, Unreal Engine or ONNX Runtime")
       ->needs(target);
   add("--plugin", choices.plugins, "OP", "An operator that you load a plugin for")->delimiter(',')->needs(target);
   return target;
@@ -206,9 +207,12 @@ void add_gate_options(CLI::App& command, Gate& gate, CLI::Option* target) {
             ->option_text(" "),
         command.add_flag("--strict", gate.strict, "Fail if the verdict is uncertain")->option_text(" "),
         command
-            .add_option_function<std::string>("--min-on-target", set_share, "Fail if less of the MACs is on the target")
+            .add_option_function<std::string>("--min-on-target", set_share,
+                                              "Fail if a smaller share of the MACs runs on the target")
             ->option_text("95%"),
-        command.add_option("--max-partitions", gate.max_partitions, "Fail if the target's part is in more pieces")
+        command
+            .add_option("--max-partitions", gate.max_partitions,
+                        "Fail if the model splits into more partitions on the target")
             ->check(CLI::Range(0, INT32_MAX))
             ->option_text("N")}) {
     option->needs(target)->group("Gate");
@@ -229,7 +233,7 @@ CLI::App& add_check(CLI::App& app, CheckCommand& options) {
   command.add_flag("--all", options.all, "List every node of each finding, and every note");
   using enum CheckFormat;
   add_choice<CheckFormat>(
-      command, "--format", "The form of the report",
+      command, "--format", "The output format",
       {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
       options.format, "Output");
   command.get_option("--format")->excludes("--json");
@@ -238,7 +242,7 @@ CLI::App& add_check(CLI::App& app, CheckCommand& options) {
       command.add_option("--baseline", options.baseline, "Fail only on findings that this file does not list")
           ->option_text("FILE")
           ->group("Gate");
-  command.add_flag("--update-baseline", options.update_baseline, "Write today's findings to it")
+  command.add_flag("--update-baseline", options.update_baseline, "Write the current findings to the baseline")
       ->needs(baseline)
       ->option_text(" ")
       ->group("Gate");
@@ -247,7 +251,7 @@ CLI::App& add_check(CLI::App& app, CheckCommand& options) {
 
 CLI::App& add_targets(CLI::App& app, TargetsCommand& options) {
   CLI::App& command =
-      *app.add_subcommand("targets", "The runtimes that check knows, with their options")->fallthrough();
+      *app.add_subcommand("targets", "List the runtimes that check supports, with their options")->fallthrough();
   command.add_flag("--json", options.json, "Write JSON");
   return command;
 }
@@ -255,7 +259,8 @@ CLI::App& add_targets(CLI::App& app, TargetsCommand& options) {
 CLI::App& add_explain(CLI::App& app, ExplainCommand& options) {
   CLI::App& command =
       *app.add_subcommand("explain", "What a rule of check means, and what to do about it")->fallthrough();
-  command.add_option("rule", options.rule, "Such as dla/reduce; a target's name or nothing lists rules")
+  command
+      .add_option("rule", options.rule, "A rule id such as dla/reduce. Give a target's name, or nothing, to list rules")
       ->option_text(" ");
   command.add_flag("--json", options.json, "Write JSON");
   return command;
@@ -302,7 +307,7 @@ CLI::App& add_drawing_command(CLI::App& app, const char* name, const char* summa
   auto* around = command.add_option("--around", picture.around, "Draw only the neighbourhood of a node")
                      ->option_text("NODE")
                      ->group("Graph");
-  command.add_option("--radius", picture.radius, "How many steps that reaches (3)")
+  command.add_option("--radius", picture.radius, "How many edges away from that node to draw (default: 3)")
       ->check(count)
       ->needs(around)
       ->option_text("N")
@@ -323,15 +328,15 @@ CLI::App& add_graph(CLI::App& app, GraphCommand& options) {
 CLI::App& add_report(CLI::App& app, ReportCommand& options) {
   CLI::App& command = add_drawing_command(app, "report", "One HTML page with verdicts, costs, the graph and every node",
                                           kReportExamples, options);
-  command.add_option("-o,--output", options.output, "The page")->required()->option_text("FILE");
+  command.add_option("-o,--output", options.output, "The HTML file to write")->required()->option_text("FILE");
   add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList));
   return command;
 }
 
 CLI::App& add_diff(CLI::App& app, DiffCommand& options) {
   CLI::App& command = add_command(app, "diff", "What changed between two versions of a model", kDiffExamples, options);
-  command.add_option("old", options.old_model, "The model as it was")->required()->option_text(" ");
-  command.add_option("new", options.new_model, "The model as it is")->required()->option_text(" ");
+  command.add_option("old", options.old_model, "The old model")->required()->option_text(" ");
+  command.add_option("new", options.new_model, "The new model")->required()->option_text(" ");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
   command.add_flag("--markdown", options.markdown, "Write Markdown, for a pull request")
       ->excludes("--json")
@@ -342,7 +347,7 @@ CLI::App& add_diff(CLI::App& app, DiffCommand& options) {
   };
   command
       .add_option_function<std::string>("--max-increase", set_limit,
-                                        "Fail if MACs, parameters or peak memory grow by more")
+                                        "Fail if MACs, parameters or peak memory grow by more than this")
       ->option_text("5%")
       ->group("Gate");
   add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList));

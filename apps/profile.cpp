@@ -4,10 +4,10 @@
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
-#include "lib/support/error.hpp"
 #include "lib/profile/roofline.hpp"
 #include "lib/profile/sparsity.hpp"
 #include "lib/report/profile/profile_report.hpp"
+#include "lib/support/error.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -1,4 +1,4 @@
-// Loop: by induction over the trips where that tells all, and otherwise trip by trip.
+// Loop: by induction over the iterations where that is exact, and otherwise by unrolling.
 #include <algorithm>
 
 #include "inference_rules/rules.hpp"
@@ -59,7 +59,7 @@ Value stacked(const Value& row, const Dim& trips) {
   return stack;
 }
 
-/// Nothing if some trip does not decide whether there is another.
+/// Nothing if some iteration does not decide whether there is another.
 std::optional<Outcome> unroll(InferContext& n) {
   const std::optional<Dim> limit = trip_limit(n);
   if (limit && bounds(*limit).low > kMaxUnrolledTrips) return std::nullopt;
@@ -84,7 +84,7 @@ std::optional<Outcome> unroll(InferContext& n) {
   return std::nullopt;
 }
 
-/// Analyses the body once for an arbitrary trip.
+/// Analyses the body once for an arbitrary iteration.
 class Induction {
  public:
   explicit Induction(InferContext& n) : n_(n), limit_(trip_limit(n)) {
@@ -107,7 +107,7 @@ class Induction {
       // All rows must agree, so the first speaks for them. With no rows, runtimes make up the other dims.
       for (Dim& dim : *stack.shape) dim = substitute(dim, trip_.as_symbol(), 0);
       for (int64_t axis = 1; trips_ == 0 && axis < stack.shape->rank(); ++axis) {
-        (*stack.shape)[axis] = n_.opaque_dim("the loop makes no trip, which leaves this dim to the runtime");
+        (*stack.shape)[axis] = n_.opaque_dim("the loop runs zero times, which leaves this dim to the runtime");
       }
     }
     complete_ = exact && std::ranges::all_of(states_, &LoopState::is_complete) &&
@@ -170,12 +170,12 @@ class Induction {
     const Dim least = entry && entry->is_true() ? min(limit_.value_or(1), 1) : 0;
     const auto is_data = [&](const Symbol* s) { return s->kind == SymbolKind::Data && s != trip_.as_symbol(); };
     if (!entry || !goes_on || std::ranges::any_of((*entry && *goes_on).symbols(), is_data)) {
-      return n_.data_dim("trips", "the number of trips of a loop", least, limit_);
+      return n_.data_dim("trips", "the number of iterations of a loop", least, limit_);
     }
-    return n_.opaque_dim("its number of trips has no closed form; give sizes", least, limit_);
+    return n_.opaque_dim("its number of iterations has no closed form; give sizes", least, limit_);
   }
 
-  /// The first trip after which a condition is false that consists of limits `room - step*trip >= 0`.
+  /// The first iteration after which a condition is false that consists of limits `room - step*trip >= 0`.
   std::optional<Dim> last_trip(const Condition& goes_on) const {
     if (goes_on.is_false()) return 0;
     if (goes_on.kind() == Condition::Kind::All) {
@@ -212,7 +212,7 @@ void adopt(InferContext& n, Outcome outcome) {
   const auto limit = trip_limit(n);
   const auto entry = entry_condition(n);
   if (entry && surely(*entry && limit.value_or(1) >= 1)) throw CannotRun(error.failure);
-  n.give_up("its body cannot run, so it can only make no trip: " + error.failure.why);
+  n.give_up("its body cannot run, so the loop can only run zero times: " + error.failure.why);
 }
 
 void loop(InferContext& n) {

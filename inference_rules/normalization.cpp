@@ -22,7 +22,8 @@ void instance_normalization(InferContext& n) {
 
 void group_normalization(InferContext& n) {
   same_shape(n);
-  divide_evenly(n, shape_of_rank_at_least(n, 0, 2)[1], n.node().integer("num_groups"), "the channels must split into groups");
+  divide_evenly(n, shape_of_rank_at_least(n, 0, 2)[1], n.node().integer("num_groups"),
+                "the channels must split into groups");
 }
 
 void layer_normalization(InferContext& n) {

@@ -17,7 +17,7 @@ void string_normalizer(InferContext& n) {
   const Dim words = max(x[-1], 1);
   const bool filters = n.node().list_size("stopwords") > 0;
   n.set_shape(
-      0, x.with(-1, filters ? n.data_dim("words", "the number of words that are no stop words", 1, words) : words));
+      0, x.with(-1, filters ? n.data_dim("words", "the number of words that are not stop words", 1, words) : words));
 }
 
 void string_split(InferContext& n) {

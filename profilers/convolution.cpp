@@ -45,7 +45,8 @@ void add_convolution_rules(CostRules& rules) {
   rules.add(kMicrosoft, {"FusedConv"}, plain);
   rules.add(kMicrosoft, {"NhwcConv"}, {.cost = conv<1, 2>, .contracts = true, .filter = convolution_filter<1, -1>});
   rules.add({"ConvTranspose"}, {.cost = conv_transpose, .contracts = true, .filter = convolution_filter<1, 0>});
-  rules.add({"DeformConv"}, {.cost = deform_conv, .contracts = true, .values = {0, 1, 3}, .filter = convolution_filter<1, 1>});
+  rules.add({"DeformConv"},
+            {.cost = deform_conv, .contracts = true, .values = {0, 1, 3}, .filter = convolution_filter<1, 1>});
   rules.add({"ConvInteger"},
             {.cost = conv_integer, .contracts = true, .values = {0, 1}, .filter = quantized_filter<1, 3>});
   const CostRule qlinear = {

@@ -106,8 +106,10 @@ Filter matrix_filter(const Node& node) {
 
 void add_matmul_rules(CostRules& rules) {
   rules.add({"MatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .filter = matrix_filter<1>});
-  rules.add({"MatMulInteger"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 1}, .filter = matrix_filter<1, 3>});
-  rules.add({"QLinearMatMul"}, {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 3}, .filter = matrix_filter<3, 5>});
+  rules.add({"MatMulInteger"},
+            {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 1}, .filter = matrix_filter<1, 3>});
+  rules.add({"QLinearMatMul"},
+            {.cost = matmul<kAbsent>, .contracts = true, .values = {0, 3}, .filter = matrix_filter<3, 5>});
   rules.add({"Gemm"}, {.cost = gemm<2>, .contracts = true, .filter = matrix_filter<1>});
   rules.add({"Einsum"}, {.cost = einsum, .contracts = true});
 

@@ -23,7 +23,10 @@ add_suite(model test_support)
 add_suite(infer test_support)
 add_suite(rules test_support)
 add_suite(profile test_support)
+add_suite(graph test_support)
+add_suite(check test_support)
 add_suite(targets test_support)
+add_suite(rewrite test_support onnxscope_rewrite)
 add_suite(cli test_support onnxscope_apps nlohmann_json::nlohmann_json)
 
 # Without the sanitizers these are only compiled, which keeps them under the linter.

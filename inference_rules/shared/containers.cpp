@@ -58,7 +58,7 @@ void require_where(InferContext& n, const Condition& runs, const std::vector<Con
     const Condition guarded = !runs || constraint.holds;
     const bool required = constraint.reason.kind == ConstraintKind::Required;
     if (!required) {
-      // The formulas that leave the body rest on it, so it is listed even if that makes it broader than need be.
+      // The subgraph's output formulas depend on it, so it is listed even if it is then stricter than necessary.
       n.scope().note(reduce(guarded).only_inputs() ? guarded : constraint.holds, constraint.reason);
     } else if (!reduce(guarded).only_inputs()) {
       n.require(guarded, constraint.reason.why);

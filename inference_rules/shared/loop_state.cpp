@@ -68,7 +68,7 @@ bool LoopState::confirm(InferContext& n, const Value& before, const Value& resul
   if (!keeps_rank || static_cast<bool>(pattern_.sequence) != static_cast<bool>(result.sequence)) {
     const bool already_lost = !pattern_.shape && !pattern_.sequence;
     if (already_lost) return true;
-    Value lost = unknown_value(n, pattern_.dtype, "the rank of a carried value changes from trip to trip");
+    Value lost = unknown_value(n, pattern_.dtype, "the rank of a carried value changes between iterations");
     lost.kind = pattern_.kind;
     if (result.cause) lost.cause = result.cause;
     lost_structure_ = true;

@@ -1,4 +1,4 @@
-// A guess at one loop-carried value on any trip, which is weakened until the body preserves it.
+// A guess at one loop-carried value on any iteration, which is weakened until the body preserves it.
 #pragma once
 
 #include <vector>
@@ -13,14 +13,14 @@ class LoopState {
  public:
   explicit LoopState(const Value& initial);
 
-  /// The value after this many trips.
+  /// The value after this many iterations.
   Value after(InferContext& n, const Dim& trips) const;
   /// Given what the body made of `before`, weakens the guess and returns false, or confirms it. Symbols from
-  /// `trip` on belong to one trip.
+  /// `trip` on belong to one iteration.
   bool confirm(InferContext& n, const Value& before, const Value& result, const Dim& trip);
   /// Gives up on every number that changes.
   void forget_steps();
-  /// Whether running the trips one by one could tell no more.
+  /// Whether unrolling the loop would give no more information.
   bool is_complete() const;
 
  private:

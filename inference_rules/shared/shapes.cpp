@@ -73,7 +73,7 @@ const Shape& shape_of_rank_at_least(InferContext& n, size_t index, int64_t rank)
 
 Dim divide_evenly(InferContext& n, const Dim& whole, const Dim& parts, std::string_view what) {
   n.require(parts >= 1, what);
-  if (!possibly(divides(parts, whole))) n.fail(fmt::format("{}, but {} is no multiple of {}", what, whole, parts));
+  if (!possibly(divides(parts, whole))) n.fail(fmt::format("{}, but {} is not a multiple of {}", what, whole, parts));
   n.require(divides(parts, whole), what);
   return floor_div(simplify(whole), simplify(parts));
 }

@@ -3,11 +3,11 @@
 #include "inference_rules/rules.hpp"
 #include "lib/check/check.hpp"
 #include "lib/check/gate.hpp"
-#include "lib/targets/targets.hpp"
 #include "lib/infer/analyze.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/profile/profile.hpp"
 #include "lib/symbolic/printer.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope::api {

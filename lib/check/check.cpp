@@ -5,96 +5,47 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "lib/targets/file/target_file.hpp"
+#include "lib/check/partition.hpp"
 #include "lib/check/rules.hpp"
 #include "lib/infer/summary.hpp"
 #include "lib/profile/profile.hpp"
-#include "lib/support/checked.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 namespace {
 
-void reject_failing_node(const Failure& failure, RuntimeGraph& graph) {
-  const Step* outermost = graph.analysis().main.steps[main_position(*failure.step, graph.analysis())];
-  std::ranges::find(graph.ops(), outermost, &Op::source)->report(kCannotRun, Status::Rejected, failure.why);
+void reject_failing_node(const Failure& failure, CheckContext& context) {
+  const Analysis& analysis = context.graph.analysis();
+  const Step* outermost = analysis.main.steps[main_position(*failure.step, analysis)];
+  const Op& op = *std::ranges::find(context.graph.ops(), outermost, &Op::step);
+  context.diagnostics.report(op, kCannotRun, Status::Rejected, failure.why);
 }
 
-void warn_of_output_sizes(RuntimeGraph& graph) {
+void warn_of_output_sizes(const Analysis& analysis, Diagnostics& diagnostics) {
   const auto depends_on_data = [](const Dim& dim) {
     return std::ranges::any_of(dim.symbols(), [](const Symbol* symbol) { return symbol->kind == SymbolKind::Data; });
   };
-  for (const Tensor* output : graph.analysis().main.outputs) {
+  for (const Tensor* output : analysis.main.outputs) {
     const Value& value = output->value;
     if (!value.shape || std::ranges::none_of(*value.shape, depends_on_data)) continue;
     const std::optional<Dim> enough = size_limit(value).elements;
-    graph.report(kOutputSize, Status::Supported,
-                 fmt::format("{} is {}; {}", graph.analysis().path(*output), describe(value),
-                             enough ? fmt::format("{} elements are always enough", *enough) : "it has no upper bound"));
+    diagnostics.report(
+        kOutputSize, Status::Supported,
+        fmt::format("{} is {}; {}", analysis.path(*output), describe(value),
+                    enough ? fmt::format("{} elements are always enough", *enough) : "it has no upper bound"));
   }
 }
 
-/// A call fares as the worst of its ops, and the parts of a fused op as that op.
-void spread_statuses(RuntimeGraph& graph) {
-  for (Op& op : graph.ops()) {
-    if (op.is_call && op.status == Status::Supported && !op.is_blank()) op.status = Status::Folded;
-  }
-  for (const Op& op : graph.ops()) {
-    for (Op* member : op.members) {
-      if (op.status > Status::Supported) member->status = op.status;
-    }
-  }
-  for (const Op& op : graph.ops() | std::views::reverse) {
-    if (op.caller != nullptr) op.caller->status = std::max(op.caller->status, op.status);
-  }
-}
-
-void list_nodes(RuntimeGraph& graph, Placement& placement) {
-  placement.findings = std::move(graph.findings);
-  placement.nodes.reserve(graph.ops().size());
-  size_t findings = placement.findings.size() + graph.limits.size();
-  for (const Op& op : graph.ops()) findings += op.findings.size();
-  placement.findings.reserve(findings);
-  std::map<const Rule*, std::string> conditions;
-  for (Op& op : graph.ops()) {
-    placement.nodes.push_back({.name = path(op),
-                               .op = std::string(op.file_node->op),
-                               .status = op.status,
-                               .partition = op.partition,
-                               .step = op.source});
-    for (Finding& finding : op.findings) {
-      finding.node = op.index;
-      if (!finding.supported_while.empty()) {
-        const auto [merged, is_new] = conditions.try_emplace(finding.rule);
-        if (is_new) merged->second = graph.limits[finding.rule->id].second.text();
-        finding.supported_while = merged->second;
-      }
-      placement.findings.push_back(std::move(finding));
-    }
-  }
-  if (graph.analysis().failure)
-    std::ranges::stable_partition(placement.findings,
-                                  [](const Finding& finding) { return finding.rule == &kCannotRun; });
-  for (const auto& [rule, limits] : graph.limits | std::views::values) {
-    if (rule == nullptr || conditions.contains(rule)) continue;
-    const std::string condition = limits.text();
-    placement.findings.push_back({.rule = rule,
-                                  .status = Status::Supported,
-                                  .message = "supported while " + condition,
-                                  .supported_while = condition});
-  }
-}
-
-void share_macs(RuntimeGraph& graph, const CostRules& rules, Placement& placement) {
+void share_macs(const CheckContext& context, const CostRules& rules, Placement& placement) {
   std::unordered_map<const Step*, Figure> macs;
-  for (auto& [step, figure] : macs_by_node(graph.analysis(), rules)) macs.emplace(step, std::move(figure));
+  for (auto& [step, figure] : macs_by_node(context.graph.analysis(), rules)) macs.emplace(step, std::move(figure));
   Figure total;
   std::map<Status, Count> by_status;
-  for (const Op& op : graph.remaining()) {
-    const auto found = macs.find(op.source);
+  for (const Op& op : context.graph.live_ops()) {
+    const auto found = macs.find(op.step);
     if (found == macs.end()) continue;
     total += found->second;
-    by_status[op.status] += found->second.count;
+    by_status[context.status(op)] += found->second.count;
   }
   const auto share = [&](const Count& part) {
     return part.is_zero() ? std::optional(0.0) : part.ratio_to(total.count);
@@ -112,11 +63,12 @@ void share_macs(RuntimeGraph& graph, const CostRules& rules, Placement& placemen
   }
 }
 
-Crossings measure(const std::vector<const Tensor*>& tensors) {
-  Crossings crossings{.tensors = tensors.size()};
+Crossings measure(const std::vector<Crossing>& list) {
+  Crossings crossings{.tensors = list.size()};
   Count total;
-  for (const Tensor* tensor : tensors) {
-    const std::optional<Count> bytes = tensor->value.is_resolved() ? byte_size(tensor->value) : std::nullopt;
+  for (const Crossing& crossing : list) {
+    const Value& value = crossing.tensor->value;
+    const std::optional<Count> bytes = value.is_resolved() ? byte_size(value) : std::nullopt;
     if (!bytes) return crossings;
     total += *bytes;
   }
@@ -129,26 +81,28 @@ Crossings measure(const std::vector<const Tensor*>& tensors) {
 
 Placement check(const Analysis& analysis, const Target& target, const InferRules& infer_rules,
                 const CostRules& cost_rules) {
-  RuntimeGraph graph(analysis, infer_rules);
+  CheckContext context(analysis, infer_rules);
   const Runtime* runtime = target.runtime;
-  if (runtime != nullptr) runtime->place(graph, target.options);
-  if (target.file) apply_target_file(target, graph);
-  if (runtime != nullptr && runtime->review != nullptr) runtime->review(graph, target.options);
-  if (analysis.failure) reject_failing_node(*analysis.failure, graph);
-  warn_of_output_sizes(graph);
+  if (runtime != nullptr) runtime->place(context, target.options);
+  if (target.apply_file) target.apply_file(context);
+  if (runtime != nullptr && runtime->review != nullptr) runtime->review(context, target.options);
+  if (analysis.failure) reject_failing_node(*analysis.failure, context);
+  warn_of_output_sizes(analysis, context.diagnostics);
 
-  Placement placement{.target = target.name, .options = target.options, .description = target.description};
-  placement.fallback_device = runtime != nullptr ? runtime->fallback_device : "";
-  if (target.file && !target.file->fallback_device.empty()) placement.fallback_device = target.file->fallback_device;
-  placement.partitions = find_partitions(graph, runtime != nullptr ? runtime->joins : nullptr).count;
+  const Partitions partitions = find_partitions(context, runtime != nullptr ? runtime->joins : nullptr);
+  Placement placement{.target = target.name,
+                      .options = target.options,
+                      .description = target.description,
+                      .fallback_device = target.fallback_device,
+                      .partitions = partitions.count};
   try {
-    if (!placement.fallback_device.empty()) placement.crossings = measure(crossing_tensors(graph));
-    share_macs(graph, cost_rules, placement);
+    if (!placement.fallback_device.empty()) placement.crossings = measure(find_crossings(context));
+    share_macs(context, cost_rules, placement);
   } catch (const Unknown&) {
     placement.why_no_mac_share = "the counts are too large";
   }
-  spread_statuses(graph);
-  list_nodes(graph, placement);
+  context.diagnostics.move_into(placement);
+  for (size_t i = 0; i < placement.nodes.size(); ++i) placement.nodes[i].partition = partitions.numbers[i];
   return placement;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/check/target.hpp"
+#include "lib/infer/context.hpp"
 #include "lib/profile/cost_rule.hpp"
 
 namespace onnxscope {

@@ -1,70 +1,49 @@
 #include "lib/check/expansion.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
 
+#include "lib/graph/fragment.hpp"
 #include "lib/infer/analyze.hpp"
-#include "lib/support/error.hpp"
 #include "lib/model/io/function_body.hpp"
 #include "lib/model/io/loader.hpp"
+#include "lib/model/io/writer.hpp"
 #include "lib/model/schema.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
-namespace {
 
-/// Equal formulas get equal names, which is all that a body can rely on.
-Argument argument_for(const Tensor* tensor, RuntimeGraph& graph, std::vector<Dim>& formulas) {
-  if (tensor == nullptr) return {};
-  const Value& value = tensor->value;
-  DeclaredType type{.kind = value.kind, .optional = value.present.has_value(), .dtype = value.dtype};
-  if (!value.shape) return {.type = type};
-  type.shape.emplace();
-  for (const Dim& dim : *value.shape) {
-    const size_t position = std::ranges::find(formulas, dim) - formulas.begin();
-    if (position == formulas.size()) formulas.push_back(dim);
-    type.shape->push_back({.size = dim.constant(), .name = dim.is_constant() ? "" : fmt::format("d{}", position)});
-  }
-  const bool may_be_a_shape = is_integer(value.dtype) && value.shape->rank() <= 1 && value.elements;
-  const auto numbers = may_be_a_shape ? graph.numbers(tensor) : std::nullopt;
-  const auto fits = [](double number) { return std::abs(number) < 0x1p53; };
-  if (!numbers || !std::ranges::all_of(*numbers, fits)) return {.type = type};
-  return {.type = type, .integers = std::vector<int64_t>(numbers->begin(), numbers->end())};
-}
-
-}  // namespace
-
-const Expansion* Expander::expand(const Op& op, RuntimeGraph& graph) {
+const Expansion* Expander::expand(const Inspection& node) {
+  const Op& op = node.op();
   const Schema* schema = find_schema(op.node->domain, op.node->op, op.opset);
   if (schema == nullptr || schema->body_since == 0 || op.opset < schema->body_since) return nullptr;
   static const Expansion kUnexamined;
-  // Such a body is made of the node's own, whose ops are placed one by one.
-  if (op.is_blank() || op.node->has_bodies()) return &kUnexamined;
+  // With a subgraph, the function body consists of that subgraph's nodes, which are placed one by one.
+  if (op.is_unanalyzed() || op.node->has_subgraphs()) return &kUnexamined;
 
-  std::vector<Argument> arguments;
-  std::vector<Dim> formulas;
-  for (const Tensor* input : op.inputs) arguments.push_back(argument_for(input, graph, formulas));
-  const auto [entry, is_new] = known_.try_emplace(lone_node_model(*op.node, op.opset, arguments));
-  if (is_new) entry->second = place_body(entry->first, graph.infer_rules());
+  const Model alone = fragment_model(node.graph(), std::array{&op}, KeptContents::ShapeLike);
+  const auto [entry, is_new] = known_.try_emplace(encode_model(alone));
+  if (is_new) entry->second = place_body(entry->first, node.context().infer_rules);
   return entry->second ? &*entry->second : nullptr;
 }
 
-std::optional<Expansion> Expander::place_body(const std::string& lone_node, const InferRules& rules) const try {
-  auto bytes = expand_lone_node(lone_node);
+std::optional<Expansion> Expander::place_body(const std::string& one_node_model, const InferRules& rules) const try {
+  auto bytes = expand_only_node(one_node_model);
   if (!bytes) return std::nullopt;
   const Model model = parse_model(std::move(*bytes));
   const Analysis analysis = analyze(model, rules);
-  RuntimeGraph body(analysis, rules);
-  for (Op& op : body.remaining()) {
-    if (op.is("Constant")) body.fold(op);
+  CheckContext body(analysis, rules);
+  for (Op& op : body.graph.live_ops()) {
+    if (op.is("Constant")) body.graph.fold(op);
   }
   place_(body);
 
   Expansion worst;
-  for (const Op& op : body.remaining()) {
-    const auto cause = std::ranges::find(op.findings, op.status, &Finding::status);
-    if (op.status <= worst.status || cause == op.findings.end()) continue;
-    worst = {.status = op.status, .op = std::string(op.node->op), .message = cause->message, .log = cause->log};
+  for (const Op& op : body.graph.live_ops()) {
+    const std::span<const Finding> findings = body.diagnostics.findings(op);
+    const auto cause = std::ranges::find(findings, body.status(op), &Finding::status);
+    if (body.status(op) <= worst.status || cause == findings.end()) continue;
+    worst = {.status = cause->status, .op = std::string(op.node->op), .message = cause->message, .log = cause->log};
   }
   return worst;
 } catch (const InputError& error) {

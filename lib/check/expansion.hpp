@@ -1,18 +1,18 @@
-// A node that a runtime replaces by the body that ONNX gives its operator.
+// A node that a runtime replaces by the function body that ONNX defines for its operator.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <string>
 
-#include "lib/check/runtime_graph.hpp"
+#include "lib/check/inspection.hpp"
 
 namespace onnxscope {
 
-/// How the body fares on the target.
+/// The worst status among the nodes of a function body.
 struct Expansion {
   Status status = Status::Supported;
-  /// The operator of the body that fares worst, and why.
+  /// The operator that has it, and why. Empty if all are supported.
   std::string op;
   std::string message;
   std::string log;
@@ -20,16 +20,16 @@ struct Expansion {
 
 class Expander {
  public:
-  /// `place` is given the graph of each body, with its Constant nodes folded.
-  explicit Expander(std::function<void(RuntimeGraph&)> place) : place_(std::move(place)) {}
+  /// `place` is given each function body, with its Constant nodes folded.
+  explicit Expander(std::function<void(CheckContext&)> place) : place_(std::move(place)) {}
 
-  /// Null if the operator has no body for this node.
-  const Expansion* expand(const Op& op, RuntimeGraph& graph);
+  /// Null if the operator has no function body for this node.
+  const Expansion* expand(const Inspection& node);
 
  private:
-  std::optional<Expansion> place_body(const std::string& lone_node, const InferRules& rules) const;
+  std::optional<Expansion> place_body(const std::string& one_node_model, const InferRules& rules) const;
 
-  std::function<void(RuntimeGraph&)> place_;
+  std::function<void(CheckContext&)> place_;
   std::map<std::string, std::optional<Expansion>> known_;
 };
 

@@ -3,67 +3,43 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace onnxscope {
-namespace {
 
-constexpr size_t kMaxInputsDescribed = 5;
+Truth Inspection::decide(const Rule& rule, const Condition& condition) const {
+  const bool is_decided = condition.is_true() || condition.is_false();
+  return record(rule, is_decided ? condition : reduce(condition));
+}
 
-bool has_word(std::string_view text, std::string_view word) {
-  const auto is_letter = [&](size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
-  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+Truth Inspection::record(const Rule& rule, const Condition& reduced) const {
+  if (reduced.is_true()) return Truth::Yes;
+  if (reduced.is_false()) return Truth::No;
+  if (!policy_.needs_fixed_sizes) {
+    context_.diagnostics.limit_sizes(rule, reduced);
+    return Truth::Unknown;
   }
-  return false;
+  auto open = std::ranges::find(open_limits_, &rule, [](const auto& entry) { return entry.first; });
+  if (open == open_limits_.end()) open = open_limits_.emplace(open, &rule, std::vector<Condition>());
+  if (std::ranges::find(open->second, reduced) == open->second.end()) open->second.push_back(reduced);
+  return Truth::Unknown;
 }
 
-}  // namespace
-
-const Shape& Inspection::shape_of(const Tensor* tensor) {
-  if (tensor == nullptr || !tensor->value.shape) throw std::bad_optional_access();
-  return *tensor->value.shape;
+void Inspection::report_open_limits() const {
+  if (status() >= Status::Fallback) return;
+  for (auto& [rule, conditions] : open_limits_) {
+    context_.diagnostics.depend_on_sizes(op(), *rule, Condition::junction(Condition::Kind::All, std::move(conditions)));
+  }
+  open_limits_.clear();
 }
 
-size_t Inspection::output_count() const {
-  return op_.outputs.size() - std::ranges::count(op_.outputs, nullptr);
-}
-
-std::vector<double> Inspection::list(std::string_view attribute, size_t index) const {
-  const Attribute* given = node().find(attribute);
-  if (given == nullptr) return has_input(index) ? numbers(index).value() : std::vector<double>();
-  if (const auto* reals = std::get_if<std::vector<float>>(&given->value)) return {reals->begin(), reals->end()};
-  const std::vector<int64_t> integers = node().integers(attribute);
-  return {integers.begin(), integers.end()};
-}
-
-bool Inspection::breaks(const Rule& rule, const Condition& condition) const {
-  if (condition.is_true() || condition.is_false()) return condition.is_false();
-  const Condition rest = reduce(condition);
-  if (!rest.is_true() && !rest.is_false()) graph_.limit(rule, rest);
-  return rest.is_false();
-}
-
-bool Inspection::exceeds(const Rule& rule, const Dim& value, int64_t most) const {
-  return value.is_constant() ? value.offset() > most : breaks(rule, value <= most);
-}
-
-std::string Inspection::describe_for(std::string_view text) const {
+std::string describe_inputs(const NodeView& node) {
+  constexpr size_t kMaxInputsDescribed = 5;
   std::vector<std::string> inputs;
-  for (const Tensor* tensor : op_.inputs) {
+  for (const Tensor* tensor : node.op().inputs) {
     if (tensor != nullptr && inputs.size() < kMaxInputsDescribed) inputs.push_back(describe(tensor->value));
   }
-  std::vector<std::string> parts;
-  for (const Attribute& attribute : node().attributes) {
-    const std::string value = has_word(text, attribute.name) ? to_string(attribute) : "";
-    if (!value.empty()) parts.push_back(fmt::format("{} is {}", attribute.name, value));
-  }
-  if (parts.empty() && !inputs.empty()) {
-    return fmt::format("{} {}", inputs.size() == 1 ? "input is" : "inputs are", fmt::join(inputs, ", "));
-  }
-  return parts.empty() ? "it has no inputs" : fmt::format("{}", fmt::join(parts, ", "));
+  if (inputs.empty()) return "it has no inputs";
+  return fmt::format("{} {}", inputs.size() == 1 ? "input is" : "inputs are", fmt::join(inputs, ", "));
 }
 
 std::string type_name(const Value& value) {

@@ -1,79 +1,90 @@
-// One node before a target's rules.
+// One node under a target's rules: the view of it, and the means to state its limits and report on it.
 #pragma once
 
 #include <fmt/format.h>
 
+#include "lib/check/context.hpp"
 #include "lib/check/rules.hpp"
-#include "lib/check/runtime_graph.hpp"
-#include "lib/support/checked.hpp"
+#include "lib/graph/node_view.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
 
-class Inspection {
+/// How a target treats its limits.
+struct LimitPolicy {
+  /// Of a node that is beyond one.
+  Status violation = Status::Rejected;
+  /// What the runtime prints then, unless the limit has a line of its own.
+  std::string_view log;
+  /// A limit that open sizes leave undecided makes its node uncertain. Otherwise it is a note on the model.
+  bool needs_fixed_sizes = false;
+};
+
+/// The rule behind a limit, and what the runtime prints for a node that is beyond it.
+struct Limit {
+  Limit(const Rule& of, std::string_view prints = {}) : rule(of), log(prints) {}
+
+  const Rule& rule;
+  std::string_view log;
+};
+
+class Inspection : public NodeView {
  public:
-  Inspection(Op& op, RuntimeGraph& graph) : op_(op), graph_(graph) {}
+  Inspection(CheckContext& context, const Op& op, const LimitPolicy& policy = {})
+      : NodeView(context.graph, op), context_(context), policy_(policy) {}
 
-  Op& op() const { return op_; }
-  const Node& node() const { return *op_.node; }
-  RuntimeGraph& graph() const { return graph_; }
+  CheckContext& context() const { return context_; }
+  Status status() const { return context_.status(op()); }
 
-  bool has_input(size_t index) const { return op_.input(index) != nullptr; }
-  bool has_output(size_t index) const { return op_.output(index) != nullptr; }
-  size_t output_count() const;
-  /// Both throw std::bad_optional_access for a shape that is missing or unknown.
-  const Shape& input(size_t index = 0) const { return shape_of(op_.input(index)); }
-  const Shape& output(size_t index = 0) const { return shape_of(op_.output(index)); }
-  DataType type(size_t index = 0) const { return has_input(index) ? op_.input(index)->value.dtype : DataType::Unknown; }
-  bool is_constant(size_t index) const { return graph_.is_constant(op_.input(index)); }
-  /// The contents of a small input, if they are numbers.
-  std::optional<std::vector<double>> numbers(size_t index) const { return graph_.numbers(op_.input(index)); }
-  /// From the attribute, or else the input; empty if there is neither. Throws std::bad_optional_access if not known.
-  std::vector<double> list(std::string_view attribute, size_t index = SIZE_MAX) const;
-
-  void reject(const Rule& rule, std::string message, std::string log = {}) const {
-    op_.report(rule, Status::Rejected, std::move(message), std::move(log));
+  void report(const Rule& rule, Status outcome, std::string message, std::string log = {}) const {
+    context_.diagnostics.report(op(), rule, outcome, std::move(message), std::move(log));
   }
-  void doubt(const Rule& rule, std::string message) const { op_.report(rule, Status::Uncertain, std::move(message)); }
-  void note(const Rule& rule, std::string message) const { op_.report(rule, Status::Supported, std::move(message)); }
+  /// The target does not take the node.
+  void refuse(const Limit& limit, std::string message) const {
+    report(limit.rule, policy_.violation, std::move(message), std::string(limit.log.empty() ? policy_.log : limit.log));
+  }
+  void doubt(const Rule& rule, std::string message) const { report(rule, Status::Uncertain, std::move(message)); }
+  void note(const Rule& rule, std::string message) const { report(rule, Status::Supported, std::move(message)); }
 
-  /// True if the condition is false at every size. If that depends on the sizes, it joins the model's limits.
-  bool breaks(const Rule& rule, const Condition& condition) const;
-  /// The same for an upper limit, which is quicker.
-  bool exceeds(const Rule& rule, const Dim& value, int64_t most) const;
+  // Limits. One that depends on the input sizes is recorded as a condition on them.
+
+  /// Refuses the node if the condition is false at every size, and only then formats the message.
+  /// Returns whether the condition holds at every size.
+  template <typename... Args>
+  bool require(const Limit& limit, const Condition& condition, fmt::format_string<Args...> message,
+               Args&&... args) const {
+    const Truth holds = decide(limit.rule, condition);
+    if (holds == Truth::No) refuse(limit, fmt::format(message, std::forward<Args>(args)...));
+    return holds == Truth::Yes;
+  }
+  /// For a caller that reports on its own: whether the condition is false at every size.
+  bool violates(const Rule& rule, const Condition& condition) const { return decide(rule, condition) == Truth::No; }
+  bool exceeds(const Rule& rule, const Dim& value, int64_t most) const {
+    return value.is_constant() ? value.offset() > most : violates(rule, value <= most);
+  }
+  bool has_more_elements(const Rule& rule, const Shape& shape, int64_t most) const {
+    return record(rule, context_.has_at_most(shape, most)) == Truth::No;
+  }
+  /// The same for a condition that is already reduced.
+  Truth record(const Rule& rule, const Condition& reduced) const;
+  /// For a target that needs fixed sizes, after the node's last limit: reports those that the sizes decide.
+  void report_open_limits() const;
 
   /// Runs `check`. If that needs something that is not known, the node is uncertain under `rule`.
   void guarded(const auto& check, const Rule& rule = kUndecided) const {
-    try {
-      check();
-    } catch (const std::bad_optional_access&) {
-      doubt(rule, "the shape or the contents of one of its tensors are not known");
-    } catch (const std::out_of_range&) {
-      doubt(rule, "one of its tensors has too few dims");
-    } catch (const Unknown&) {
-      doubt(rule, "its sizes are too large to compute with");
-    }
+    if (const auto unknown = attempt(check)) doubt(rule, unknown->what());
   }
-
-  /// Its inputs, and the attributes that `text` names: "inputs are float[1, 3] and int64[2]; mode is cubic".
-  std::string describe_for(std::string_view text) const;
 
  private:
-  static const Shape& shape_of(const Tensor* tensor);
+  Truth decide(const Rule& rule, const Condition& condition) const;
 
-  Op& op_;
-  RuntimeGraph& graph_;
+  CheckContext& context_;
+  LimitPolicy policy_;
+  mutable std::vector<std::pair<const Rule*, std::vector<Condition>>> open_limits_;
 };
 
-/// Visits the inputs and outputs that are there.
-void for_each_tensor(const Op& op, const auto& visit) {
-  for (const auto* tensors : {&op.inputs, &op.outputs}) {
-    for (const Tensor* tensor : *tensors) {
-      if (tensor != nullptr) visit(*tensor);
-    }
-  }
-}
-
+/// "inputs are float[1, 3] and int64[2]"
+std::string describe_inputs(const NodeView& node);
 /// "float", "seq(int64)", "optional(float)" or "map".
 std::string type_name(const Value& value);
 /// A number, a text or a list, as it would be typed. Empty for the other kinds.

@@ -87,7 +87,7 @@ JsonEntry JsonEntry::operator[](const std::string& key) const {
 
 void JsonEntry::allow_keys(const std::vector<std::string>& keys) const {
   for (const auto& [key, member] : members()) {
-    if (std::ranges::find(keys, key) == keys.end()) member.fail("is no key here; " + suggest(key, keys));
+    if (std::ranges::find(keys, key) == keys.end()) member.fail("is not a valid key here; " + suggest(key, keys));
   }
 }
 
@@ -127,7 +127,8 @@ std::vector<std::string> JsonEntry::texts() const {
 }
 
 int64_t JsonEntry::number(int64_t least) const {
-  expect(value_->is_number_integer() && value_->get<int64_t>() >= least, fmt::format("a whole number from {}", least));
+  expect(value_->is_number_integer() && value_->get<int64_t>() >= least,
+         fmt::format("an integer of {} or more", least));
   return value_->get<int64_t>();
 }
 

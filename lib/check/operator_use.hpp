@@ -20,7 +20,7 @@ struct OperatorUse {
 /// By domain and opset, and then by name.
 using OperatorUses = std::map<std::pair<std::string, int>, std::map<std::string, OperatorUse>>;
 
-/// Adds every node of the file, those of bodies and functions included, but not the calls of those functions.
+/// Adds every node of the file, those of subgraphs and functions included, but not the calls of those functions.
 void add_operator_uses(const Analysis& analysis, OperatorUses& uses);
 
 }  // namespace onnxscope

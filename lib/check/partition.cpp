@@ -6,9 +6,9 @@
 namespace onnxscope {
 namespace {
 
-class Groups {
+class DisjointSets {
  public:
-  explicit Groups(size_t size) : leaders_(size) { std::iota(leaders_.begin(), leaders_.end(), 0); }
+  explicit DisjointSets(size_t size) : leaders_(size) { std::iota(leaders_.begin(), leaders_.end(), 0); }
 
   size_t leader(size_t member) {
     while (leaders_[member] != member) member = leaders_[member] = leaders_[leaders_[member]];
@@ -21,70 +21,73 @@ class Groups {
   std::vector<size_t> leaders_;
 };
 
-bool is_in_host_memory(const Op& op, uint32_t host_mask, size_t index) {
-  return !is_on_target(op.status) || has_bit(host_mask, index);
-}
-
-size_t number_partitions(RuntimeGraph& graph, Groups& groups) {
-  std::vector<std::optional<size_t>> numbers(graph.ops().size());
-  size_t count = 0;
-  for (Op& op : graph.ops()) {
-    op.partition.reset();
-    if (op.is_removed() || !is_on_target(op.status)) continue;
-    std::optional<size_t>& number = numbers[groups.leader(op.index)];
-    if (!number) number = count++;
-    op.partition = number;
+void number_partitions(const CheckContext& context, DisjointSets& groups, Partitions& partitions) {
+  partitions.numbers.resize(context.graph.ops().size());
+  std::vector<std::optional<size_t>> by_leader(partitions.numbers.size());
+  for (const Op& op : context.graph.live_ops()) {
+    if (!context.is_on_target(op)) continue;
+    std::optional<size_t>& number = by_leader[groups.leader(op.index)];
+    if (!number) number = partitions.count++;
+    partitions.numbers[op.index] = number;
   }
-  return count;
 }
 
 }  // namespace
 
-Partitions find_partitions(RuntimeGraph& graph, Joins joins) {
-  // An op's stage is the number of times that the longest path to it has entered the target.
+Partitions find_partitions(const CheckContext& context, Joins joins) {
+  const EditableGraph& graph = context.graph;
+  // An op's stage is the greatest number of times that a path to it has entered the target.
   std::vector<size_t> stages(graph.ops().size());
-  Groups groups(stages.size());
+  DisjointSets groups(stages.size());
   Partitions partitions;
   std::vector<const Op*> neighbours;
-  for (const Op& op : graph.remaining()) {
-    const bool on_target = is_on_target(op.status);
+  for (const Op& op : graph.live_ops()) {
+    const bool on_target = context.is_on_target(op);
     size_t& stage = stages[op.index] = on_target ? 1 : 0;
     neighbours.clear();
     const auto follow = [&](const Op* source, bool can_join) {
-      if (source == nullptr || source->status == Status::Host) return;
-      const bool stays = on_target && is_on_target(source->status) && can_join;
+      if (source == nullptr || context.status(*source) == Status::Host) return;
+      const bool stays = on_target && context.is_on_target(*source) && can_join;
       stage = std::max(stage, stages[source->index] + (on_target && !stays ? 1 : 0));
       if (stays) neighbours.push_back(source);
     };
-    op.for_each_read(
-        [&](const Tensor* input) { follow(graph.producer(input), joins == nullptr || joins(*input, op)); });
+    const auto follow_input = [&](const Tensor* input) {
+      if (input != nullptr) follow(graph.producer(input), joins == nullptr || joins(*input, op));
+    };
+    if (!op.is_unanalyzed()) {
+      std::ranges::for_each(op.inputs, follow_input);
+      if (op.node->has_subgraphs()) std::ranges::for_each(graph.captures(op), follow_input);
+    }
     follow(op.owner(), true);
     for (const Op* source : neighbours) {
       if (stages[source->index] == stage) groups.join(op.index, source->index);
     }
     partitions.in_series = std::max(partitions.in_series, stage);
   }
-  partitions.count = number_partitions(graph, groups);
+  number_partitions(context, groups, partitions);
   return partitions;
 }
 
-std::vector<const Tensor*> crossing_tensors(RuntimeGraph& graph) {
-  std::vector<const Tensor*> crossing;
-  std::vector<bool> listed(graph.analysis().tensors->size());
-  for (const Op& op : graph.remaining()) {
-    for (size_t slot = 0; slot < op.inputs.size() && op.status != Status::Rejected; ++slot) {
+std::vector<Crossing> find_crossings(const CheckContext& context) {
+  const EditableGraph& graph = context.graph;
+  std::vector<Crossing> crossings;
+  std::vector<bool> listed(graph.tensor_count());
+  for (const Op& op : graph.live_ops()) {
+    if (op.is_unanalyzed() || context.status(op) == Status::Rejected) continue;
+    for (size_t slot = 0; slot < op.inputs.size(); ++slot) {
       const Tensor* input = op.inputs[slot];
       const Op* source = graph.producer(input);
-      if (source == nullptr || source->status == Status::Rejected || listed[input->index]) continue;
+      if (source == nullptr || context.status(*source) == Status::Rejected || listed[input->index]) continue;
       const size_t position = std::ranges::find(source->outputs, input) - source->outputs.begin();
-      if (is_in_host_memory(*source, source->host_outputs, position) == is_in_host_memory(op, op.host_inputs, slot)) {
-        continue;
-      }
+      const bool is_made_on_target =
+          context.is_on_target(*source) && !context.host_tensors[source->index].has_output(position);
+      const bool is_read_on_target = context.is_on_target(op) && !context.host_tensors[op.index].has_input(slot);
+      if (is_made_on_target == is_read_on_target) continue;
       listed[input->index] = true;
-      crossing.push_back(input);
+      crossings.push_back({.tensor = input, .leaves_target = is_made_on_target});
     }
   }
-  return crossing;
+  return crossings;
 }
 
 }  // namespace onnxscope

@@ -1,24 +1,28 @@
-// The runs of nodes that stay on a target between two visits to another device.
+// The groups of nodes that stay on a target between two visits to another device.
 #pragma once
 
-#include "lib/check/runtime_graph.hpp"
+#include "lib/check/context.hpp"
+#include "lib/check/target.hpp"
 
 namespace onnxscope {
 
 struct Partitions {
-  /// Connected groups of nodes that can each run in one go.
+  /// Connected groups of nodes that can each run without leaving the target.
   size_t count = 0;
-  /// The most that lie on one path. No way of merging independent groups gives fewer.
+  /// The most that lie on one path. Merging independent groups cannot give fewer.
   size_t in_series = 0;
+  /// By Op::index, numbered in execution order. Missing for an op that is not on the target.
+  std::vector<std::optional<size_t>> numbers;
 };
 
-/// Whether an op on the target can be in one partition with the op that makes its input. Null if all can.
-using Joins = bool (*)(const Tensor& input, const Op& reader);
+Partitions find_partitions(const CheckContext& context, Joins joins = nullptr);
 
-/// Also numbers each op's partition, in execution order.
-Partitions find_partitions(RuntimeGraph& graph, Joins joins = nullptr);
+/// A tensor that is produced on one device and read on the other.
+struct Crossing {
+  const Tensor* tensor = nullptr;
+  bool leaves_target = false;
+};
 
-/// The tensors that are made on the target and read off it, or the reverse.
-std::vector<const Tensor*> crossing_tensors(RuntimeGraph& graph);
+std::vector<Crossing> find_crossings(const CheckContext& context);
 
 }  // namespace onnxscope

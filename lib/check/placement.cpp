@@ -11,7 +11,7 @@ std::string_view to_string(Status status) {
 }
 
 std::string_view to_string(Evidence evidence) {
-  constexpr std::array kNames = {"documented", "source", "log", "inferred"};
+  constexpr std::array kNames = {"documented", "source", "log", "inferred", "observed"};
   return kNames.at(static_cast<size_t>(evidence));
 }
 

@@ -1,6 +1,7 @@
 // Where a runtime puts each node, and why.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,13 +36,15 @@ struct Finding {
   std::string supported_while;
   /// A baseline lists it, so the gate lets it pass.
   bool is_known = false;
+  /// `fix` has a change for its node that helps.
+  bool is_fixable = false;
 
   /// The message with the runtime's own words.
   std::string full_message() const { return log.empty() ? message : message + "; " + log; }
 };
 
 struct NodePlacement {
-  std::string name;  // after the nodes and bodies around it
+  std::string name;  // after the nodes and subgraphs around it
   std::string op;
   Status status = Status::Supported;
   std::optional<size_t> partition;
@@ -49,13 +52,18 @@ struct NodePlacement {
   const Step* step = nullptr;
 };
 
-/// What the user chose; empty means the target's default.
+/// What the user chose. What is empty or missing has the target's default.
 struct TargetOptions {
-  std::string device;
   std::string runtime_version;
-  std::string precision;
-  std::string storage;
+  /// For the options that the target declares, such as "device".
+  std::map<std::string, std::string, std::less<>> choices;
   std::vector<std::string> plugins;
+
+  /// Empty if the option has no value.
+  std::string_view operator[](std::string_view option) const {
+    const auto found = choices.find(option);
+    return found == choices.end() ? std::string_view() : found->second;
+  }
 };
 
 /// Shares from 0 to 1 of the MACs that are not folded away.
@@ -80,7 +88,7 @@ struct Placement {
   TargetOptions options;  // with the defaults filled in
   std::string description;
   std::string fallback_device;
-  std::vector<NodePlacement> nodes;  // in execution order, each before those of its bodies
+  std::vector<NodePlacement> nodes;  // in execution order, each before those of its subgraphs
   std::vector<Finding> findings;
   size_t partitions = 0;
   std::optional<MacShare> macs;

@@ -6,7 +6,7 @@
 
 namespace onnxscope {
 
-enum class Evidence : uint8_t { Documented, Source, Log, Inferred };
+enum class Evidence : uint8_t { Documented, Source, Log, Inferred, Observed };
 
 std::string_view to_string(Evidence evidence);
 
@@ -20,8 +20,6 @@ struct Rule {
   std::string_view source;
   /// It is a warning, not a note, where it leaves a node supported.
   bool warns = false;
-  /// The operators for which `onnxscope fix` has a rewrite: "Div,Neg".
-  std::string_view rewritten_ops;
 };
 
 }  // namespace onnxscope

@@ -11,7 +11,7 @@ inline constexpr Rule kCannotRun = {
     .id = "model/cannot-run",
     .title = "The model cannot run at these sizes on any runtime",
     .evidence = Evidence::Documented,
-    .why = "A node's inputs break what ONNX requires of them.",
+    .why = "A node's inputs do not meet the requirements of its ONNX operator.",
     .remedy = "Run `onnxscope infer` with the same options to see the sizes that the model accepts.",
     .source = "ONNX's operator specification",
 };
@@ -20,14 +20,17 @@ inline constexpr Rule kUndecided = {
     .id = "model/undecided",
     .title = "A type, a shape or a constant that decides the outcome is not known",
     .evidence = Evidence::Inferred,
-    .why = "It follows an operator that has no shape rule, or lies in a weight file that is absent.",
-    .remedy = "Run `onnxscope infer` to see where it is lost, and state it with --shape, or supply the weights.",
+    .why =
+        "The tensor comes after an operator that has no shape rule, or its values are in a weight file that is absent.",
+    .remedy =
+        "Run `onnxscope infer` to see where the shape becomes unknown, and state it with --shape. Or supply the "
+        "weights.",
     .source = "onnxscope's shape inference",
 };
 
-inline constexpr Rule kUnanalysedBranch = {
+inline constexpr Rule kUnanalyzedBranch = {
     .id = "model/unanalysed-branch",
-    .title = "A body does not run at these sizes, so only its operators and their versions are checked",
+    .title = "A subgraph does not run at these sizes, so only its operators and their versions are checked",
     .evidence = Evidence::Inferred,
     .why = "Runtimes load both branches of an If, but the tensors of one that does not run have no shapes.",
     .remedy = "Check the model again with sizes or a --value that take the other branch.",
@@ -41,7 +44,7 @@ inline constexpr Rule kOutputSize = {
     .why =
         "It depends on the contents of a tensor. Unreal's NNE leaves a buffer that is too small unfilled, and "
         "still reports success.",
-    .remedy = "Allocate the number of elements that is always enough, and read the shape after each run.",
+    .remedy = "Allocate the upper bound that the message gives, and read the actual shape after each run.",
     .source = "Epic's answer in the Unreal Engine forum's thread on NNE",
     .warns = true,
 };
@@ -50,8 +53,8 @@ inline constexpr Rule kMinOnTarget = {
     .id = "gate/min-on-target",
     .title = "Too few of the MACs are on the target",
     .evidence = Evidence::Inferred,
-    .why = "--min-on-target sets the least share of the multiply-accumulates that must run on the target.",
-    .remedy = "Mend the findings on the costliest nodes; `onnxscope profile --sort macs` lists them.",
+    .why = "--min-on-target sets the minimum share of the multiply-accumulates that must run on the target.",
+    .remedy = "Fix the findings on the most expensive nodes first; `onnxscope profile --sort macs` lists them.",
     .source = "your gate options",
 };
 
@@ -60,11 +63,11 @@ inline constexpr Rule kMaxPartitions = {
     .title = "The model splits into too many partitions",
     .evidence = Evidence::Inferred,
     .why = "--max-partitions limits how often the work returns to the target. Each return costs a copy and a wait.",
-    .remedy = "Mend the fallbacks that lie between nodes on the target, the most frequent first.",
+    .remedy = "Fix the fallbacks that lie between nodes on the target, starting with the most frequent cause.",
     .source = "your gate options",
 };
 
-inline constexpr std::array kCommonRules = {&kCannotRun,  &kUndecided,   &kUnanalysedBranch,
+inline constexpr std::array kCommonRules = {&kCannotRun,  &kUndecided,   &kUnanalyzedBranch,
                                             &kOutputSize, &kMinOnTarget, &kMaxPartitions};
 
 }  // namespace onnxscope

@@ -1,48 +1,69 @@
 // A runtime that a model can be checked against.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "lib/check/partition.hpp"
-#include "lib/check/runtime_graph.hpp"
+#include "lib/check/placement.hpp"
 
 namespace onnxscope {
 
-struct TargetFile;
+class CheckContext;
+class DataTable;
+struct Op;
+struct Predicate;
 
-/// A built-in runtime. In each list of choices, the first is the default.
+/// Whether an op on the target can share a partition with the op that produces this input of it.
+using Joins = bool (*)(const Tensor& input, const Op& reader);
+
+/// A choice that a runtime offers. It becomes --NAME on the command line, and a key in a target file's options.
+struct OptionSpec {
+  std::string_view name;
+  std::string_view help;
+  /// The first is the default.
+  std::vector<std::string> choices;
+};
+
+/// A built-in runtime.
 struct Runtime {
   std::string_view name;
   std::string_view summary;
   std::string_view versions;
   std::string_view default_version;
-  std::vector<std::string> devices;
-  std::vector<std::string> precisions;
-  std::vector<std::string> storages;
+  std::vector<OptionSpec> options;
   bool has_plugins = false;
   /// Empty if a node that it cannot run stops the model.
   std::string_view fallback_device;
   std::span<const Rule* const> rules;
+  /// Its table of operators, if it has one.
+  const DataTable& (*table)() = nullptr;
+  /// Those of its own, which a target file that extends it can use too.
+  const std::vector<Predicate>& (*predicates)() = nullptr;
 
   /// Fills in a default that depends on other options, and says what was chosen: "DLA on Orin, TensorRT 10.3, fp16".
   std::string (*describe)(TargetOptions&) = nullptr;
   /// Gives each op its status.
-  void (*place)(RuntimeGraph&, const TargetOptions&) = nullptr;
+  void (*place)(CheckContext&, const TargetOptions&) = nullptr;
+  /// Null if all neighbouring ops on the target share a partition.
   Joins joins = nullptr;
-  /// What depends on all statuses, after a user's file has had its say. May be null.
-  void (*review)(RuntimeGraph&, const TargetOptions&) = nullptr;
+  /// Reports what depends on all the statuses, after a user's file has changed them. May be null.
+  void (*review)(CheckContext&, const TargetOptions&) = nullptr;
+
+  /// Empty if it has no such option.
+  std::span<const std::string> choices(std::string_view option) const;
 };
 
-/// A built-in runtime, a user's file, or the one extended by the other, with every option settled.
+/// A built-in runtime, a user's file, or the first extended by the second, with every option settled.
 struct Target {
   std::string name;
   std::string description;
   TargetOptions options;
+  std::string fallback_device;
   const Runtime* runtime = nullptr;
-  std::shared_ptr<const TargetFile> file;
+  /// Applies the user's file, if there is one.
+  std::function<void(CheckContext&)> apply_file;
 };
 
 /// `--plugin` may name an operator with or without its domain.

@@ -9,7 +9,7 @@ namespace {
 
 std::string path_at(const Site& site, std::string_view name) {
   if (site.owner == nullptr) return std::string(name);
-  return fmt::format("{}/{}{}{}", path(*site.owner), site.label, name.starts_with('/') ? "" : "/", name);
+  return nested_path(path(*site.owner), site.label, name);
 }
 
 }  // namespace
@@ -35,6 +35,10 @@ Origin Step::origin() const {
 
 std::string Analysis::path(const Tensor& tensor) const {
   return path_at(tensor.site, model->name_of(tensor.id));
+}
+
+std::string nested_path(std::string_view owner, std::string_view label, std::string_view name) {
+  return fmt::format("{}/{}{}{}", owner, label, name.starts_with('/') ? "" : "/", name);
 }
 
 std::string path(const Step& step) {

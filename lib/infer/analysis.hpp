@@ -31,7 +31,7 @@ struct Tensor {
   Site site;
 };
 
-/// One run of a graph. An unrolled loop has one for each trip.
+/// One run of a graph. An unrolled loop has one for each iteration.
 struct Run {
   const Graph* graph = nullptr;
   std::vector<const Tensor*> inputs;
@@ -39,7 +39,7 @@ struct Run {
   std::vector<const Step*> steps;
   /// How often it runs each time its owner does.
   Dim repeats = 1;
-  /// Only one of its owner's bodies runs, and which is not decided.
+  /// Only one of its owner's subgraphs runs, and it is not known which.
   bool is_alternative = false;
 };
 
@@ -59,7 +59,7 @@ struct Step {
   bool is_any_of(std::initializer_list<std::string_view> standard_ops) const;
   const Tensor* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }
   const Tensor* output(size_t index) const { return index < outputs.size() ? outputs[index] : nullptr; }
-  /// The inputs that are there, and what its bodies capture.
+  /// The inputs that are there, and what its subgraphs capture.
   std::vector<const Tensor*> reads() const;
   /// The same without a list.
   void for_each_read(const auto& visit) const {
@@ -108,18 +108,20 @@ struct Analysis {
   std::unique_ptr<std::deque<Step>> steps = std::make_unique<std::deque<Step>>();
   std::vector<std::unique_ptr<Node>> instantiated_nodes;
 
-  /// The name, after the nodes and bodies around it: "loop/body/state".
+  /// The name, after the nodes and subgraphs around it: "loop/body/state".
   std::string path(const Tensor& tensor) const;
 };
 
 std::string path(const Step& step);
+/// The path of a name inside a subgraph or a function: "loop/body/state".
+std::string nested_path(std::string_view owner, std::string_view label, std::string_view name);
 
 /// The main graph's node that a step is, or is inside of, as a position among its steps.
 size_t main_position(const Step& step, const Analysis& analysis);
 
 /// Visits a step before the steps of its bodies.
 void for_each_step(const Run& run, const std::function<void(const Step&)>& visit);
-/// Visits inputs and node outputs, those of bodies included.
+/// Visits inputs and node outputs, those of subgraphs included.
 void for_each_tensor(const Run& run, const std::function<void(const Tensor&)>& visit);
 
 }  // namespace onnxscope

@@ -15,7 +15,7 @@ namespace {
 
 std::optional<PartialShape> shape_of(const Value& value) {
   if (!value.sequence) return partial(value.shape);
-  // A sequence that grows keeps its annotation, so the shape of its items so far is no promise.
+  // A sequence that grows keeps its annotation, so the shape of its items so far does not hold later.
   return std::nullopt;
 }
 
@@ -51,24 +51,7 @@ bool contradicts(const DeclaredType& declared, const Value& value) {
   return false;
 }
 
-}  // namespace
-
-std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
-  std::vector<MergedTensor> merged;
-  std::unordered_map<std::string, size_t> inner_positions;
-  for_each_tensor(analysis.main, [&](const Tensor& tensor) {
-    MergedTensor entry{.first = &tensor, .path = analysis.path(tensor), .shape = partial(tensor.value.shape)};
-    if (tensor.site.owner != nullptr) {
-      const auto [position, is_new] = inner_positions.emplace(entry.path, merged.size());
-      if (!is_new) {
-        merged[position->second].shape = common(merged[position->second].shape, entry.shape);
-        return;
-      }
-    }
-    merged.push_back(std::move(entry));
-  });
-  return merged;
-}
+using Annotations = std::unordered_map<TensorId, DeclaredType>;
 
 Annotations annotations_of(const Analysis& analysis) {
   std::unordered_map<TensorId, std::pair<const Value*, std::optional<PartialShape>>> known;
@@ -94,6 +77,63 @@ Annotations annotations_of(const Analysis& analysis) {
     }
   }
   return annotations;
+}
+
+/// Where inference does not know the shape, the file's stays.
+void restate(Declaration& declaration, const Annotations& annotations) {
+  const auto found = annotations.find(declaration.tensor);
+  if (found == annotations.end()) return;
+  DeclaredType type = found->second;
+  if (!type.shape && type.kind == declaration.type.kind) type.shape = std::move(declaration.type.shape);
+  declaration.type = std::move(type);
+}
+
+void annotate(Graph& graph, const Annotations& annotations) {
+  std::unordered_set<TensorId> declared;
+  for (auto* declarations : {&graph.inputs, &graph.outputs, &graph.annotations}) {
+    for (Declaration& declaration : *declarations) {
+      restate(declaration, annotations);
+      declared.insert(declaration.tensor);
+    }
+  }
+  for (Node& node : graph.nodes) {
+    for (const TensorId output : node.outputs) {
+      const auto found = annotations.find(output);
+      if (found != annotations.end() && !declared.contains(output))
+        graph.annotations.push_back({output, found->second});
+    }
+    for (Attribute& attribute : node.attributes) {
+      if (attribute.body() == nullptr) continue;
+      const auto subgraph = std::make_shared<Graph>(*attribute.body());
+      annotate(*subgraph, annotations);
+      attribute.value = subgraph;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
+  std::vector<MergedTensor> merged;
+  std::unordered_map<std::string, size_t> inner_positions;
+  for_each_tensor(analysis.main, [&](const Tensor& tensor) {
+    MergedTensor entry{.first = &tensor, .path = analysis.path(tensor), .shape = partial(tensor.value.shape)};
+    if (tensor.site.owner != nullptr) {
+      const auto [position, is_new] = inner_positions.emplace(entry.path, merged.size());
+      if (!is_new) {
+        merged[position->second].shape = common(merged[position->second].shape, entry.shape);
+        return;
+      }
+    }
+    merged.push_back(std::move(entry));
+  });
+  return merged;
+}
+
+Model annotated_model(const Analysis& analysis) {
+  Model model = *analysis.model;
+  annotate(model.graph, annotations_of(analysis));
+  return model;
 }
 
 std::string to_string(const DeclaredType& type) {

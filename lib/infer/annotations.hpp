@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "lib/infer/analysis.hpp"
-#include "lib/model/io/writer.hpp"
 
 namespace onnxscope {
 
-/// A tensor over all the runs of its graph that one path stands for, such as the trips of an unrolled loop.
+/// A tensor over all the runs of its graph that one path stands for, such as the iterations of an unrolled loop.
 struct MergedTensor {
   const Tensor* first = nullptr;
   std::string path;
@@ -20,8 +19,8 @@ struct MergedTensor {
 /// Inputs and node outputs in execution order, one entry for each path.
 std::vector<MergedTensor> merged_tensors(const Analysis& analysis);
 
-/// From an analysis that probed dead branches.
-Annotations annotations_of(const Analysis& analysis);
+/// A copy of the model in which every tensor has its inferred type. The analysis must have probed dead branches.
+Model annotated_model(const Analysis& analysis);
 
 struct StaleAnnotation {
   const Tensor* tensor = nullptr;

@@ -6,9 +6,9 @@
 
 #include "lib/infer/annotated_value.hpp"
 #include "lib/model/io/decode_model.hpp"
-#include "lib/support/error.hpp"
 #include "lib/model/schema.hpp"
 #include "lib/support/checked.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {
@@ -108,7 +108,7 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
     if (current_[id] != nullptr) step.captures.push_back(current_[id]);
   }
 
-  std::vector<Value> outputs = blank_outputs(step);
+  std::vector<Value> outputs = initial_outputs(step);
   try {
     apply_rule(step, outputs, graph);
     if (site.owner == nullptr) use_stated_shapes(step, outputs);
@@ -116,7 +116,7 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
     // Within a body, the owner decides what a failure means: another branch may be taken.
     if (site.owner != nullptr) throw;
     if (!analysis_.failure) analysis_.failure = error.failure;
-    outputs = blank_outputs(step);
+    outputs = initial_outputs(step);
     leave_unknown(outputs, cause_at(*error.failure.step, "it cannot run: " + error.failure.why));
   }
 
@@ -153,7 +153,7 @@ int Engine::opset_of(const Node& node) const {
   return found != model_.opsets.end() ? found->second : std::max(newest_opset(node.domain), 1);
 }
 
-std::vector<Value> Engine::blank_outputs(const Step& step) const {
+std::vector<Value> Engine::initial_outputs(const Step& step) const {
   Origin origin = Origin::Constants;
   step.for_each_read([&](const Tensor* tensor) { origin = std::max(origin, tensor->value.origin); });
   std::vector<Value> outputs(step.node->outputs.size(), Value{.origin = origin});

@@ -47,7 +47,7 @@ class Engine {
   /// Null if the node refers to no attribute of a function.
   const Node* instantiate(const Node& node);
   int opset_of(const Node& node) const;
-  std::vector<Value> blank_outputs(const Step& step) const;
+  std::vector<Value> initial_outputs(const Step& step) const;
   void apply_rule(Step& step, std::vector<Value>& outputs, const Graph& graph);
   void call(Step& step, const Function& function, std::vector<Value>& outputs);
   void use_annotations(const Step& step, std::vector<Value>& outputs, const Graph& graph);

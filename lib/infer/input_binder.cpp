@@ -8,8 +8,8 @@
 #include "lib/infer/annotated_value.hpp"
 #include "lib/infer/context.hpp"
 #include "lib/infer/real.hpp"
-#include "lib/support/error.hpp"
 #include "lib/support/checked.hpp"
+#include "lib/support/error.hpp"
 #include "lib/symbolic/parser.hpp"
 #include "lib/symbolic/printer.hpp"
 

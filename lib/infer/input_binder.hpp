@@ -18,7 +18,7 @@ class InputBinder {
 
   /// One value for each input of the main graph. Throws InputError for an option that does not fit the model.
   std::vector<Value> bind_inputs();
-  /// What --shape says of a tensor that is no input, or null.
+  /// What --shape says of a tensor that is not an input, or null.
   const Value* stated_value(TensorId tensor) const;
   DimNames& names() { return names_; }
 

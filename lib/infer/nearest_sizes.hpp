@@ -18,7 +18,7 @@ struct NearestSize {
 
 struct SizeAdvice {
   std::vector<std::string> broken;
-  /// Each mends the constraints on its symbol while the other sizes stay as given.
+  /// Each satisfies the constraints on its symbol while the other sizes stay as given.
   std::vector<NearestSize> nearest;
 };
 

@@ -37,7 +37,7 @@ const Graph* Attribute::body() const {
   return graph != nullptr ? graph->get() : nullptr;
 }
 
-bool Node::has_bodies() const {
+bool Node::has_subgraphs() const {
   return std::ranges::any_of(attributes, [](const Attribute& attribute) { return attribute.body() != nullptr; });
 }
 
@@ -92,6 +92,17 @@ size_t Node::list_size(std::string_view attribute) const {
   if (const auto* list = std::get_if<std::vector<int64_t>>(&found->value)) return list->size();
   if (const auto* list = std::get_if<std::vector<float>>(&found->value)) return list->size();
   return value_of<std::vector<std::string_view>>(*this, attribute, "a list").size();
+}
+
+Model Model::without_graph() const {
+  return {.path = path,
+          .bytes = bytes,
+          .ir_version = ir_version,
+          .opsets = opsets,
+          .functions = functions,
+          .tensor_names = tensor_names,
+          .data_files = data_files,
+          .storage = storage};
 }
 
 const Function* Model::function_for(const Node& node) const {

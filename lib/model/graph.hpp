@@ -1,4 +1,4 @@
-// An ONNX model as plain data. Every string_view points into the model's bytes.
+// An ONNX model as plain data. Every string_view points into the model's file or its storage.
 #pragma once
 
 #include <cstdint>
@@ -39,6 +39,8 @@ struct DeclaredType {
   bool optional = false;
   DataType dtype = DataType::Unknown;
   std::optional<std::vector<DeclaredDim>> shape;
+
+  bool operator==(const DeclaredType&) const = default;
 };
 
 struct Declaration {
@@ -57,9 +59,10 @@ struct Constant {
   DataType dtype = DataType::Unknown;
   std::vector<int64_t> dims;
   int64_t count = 1;
-  std::string_view encoded;
+  std::string_view name;     // as its message has it
+  std::string_view encoded;  // a TensorProto, or a SparseTensorProto
   std::optional<ExternalData> external;
-  std::shared_ptr<const Constant> sparse_values;  // with the indices, stands in for `encoded`
+  std::shared_ptr<const Constant> sparse_values;
   std::shared_ptr<const Constant> sparse_indices;
 
   /// The size of its elements as raw_data would hold them.
@@ -97,10 +100,13 @@ struct Node {
   std::vector<TensorId> captures;  // tensors of this graph that its subgraphs read
   std::vector<Attribute> attributes;
   std::string_view name_scopes;  // the modules around it, as PyTorch's exporter records them
+  /// The name above is not the file's, so it is not saved.
+  bool has_generated_name = false;
+  /// The message that it was read from. The writer takes from it only what the fields above do not hold.
   std::string_view encoded;
 
   const Attribute* find(std::string_view attribute) const;
-  bool has_bodies() const;
+  bool has_subgraphs() const;
   /// "Conv", or "com.microsoft.Attention".
   std::string qualified_op() const;
 
@@ -126,6 +132,8 @@ struct Graph {
   std::vector<Declaration> annotations;
   std::vector<Initializer> initializers;
   std::vector<Node> nodes;  // in an order in which they can run
+  /// The encoded annotations whose names match no tensor of this graph.
+  std::vector<std::string_view> stray_annotations;
   std::string_view encoded;
 };
 
@@ -150,6 +158,19 @@ inline std::string_view canonical_domain(std::string_view name) {
   return name == "ai.onnx" ? std::string_view() : name;
 }
 
+/// Owns the text and the bytes that a model points into, where they are not in its file.
+class Storage {
+ public:
+  /// An edited model also points into the storage of its original.
+  explicit Storage(std::shared_ptr<const Storage> original = {}) : original_(std::move(original)) {}
+
+  std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+
+ private:
+  std::shared_ptr<const Storage> original_;
+  std::deque<std::string> texts_;
+};
+
 struct Model {
   std::filesystem::path path;
   std::shared_ptr<const FileBytes> bytes;
@@ -159,11 +180,10 @@ struct Model {
   std::vector<Function> functions;
   std::vector<std::string_view> tensor_names;
   std::vector<std::string_view> data_files;  // every location that external data names
+  std::shared_ptr<Storage> storage = std::make_shared<Storage>();
 
-  /// Owns what the views above show, where that is not in `bytes`. Copies of the model share it.
-  std::shared_ptr<std::deque<std::string>> kept = std::make_shared<std::deque<std::string>>();
-
-  std::string_view keep(std::string text) const { return kept->emplace_back(std::move(text)); }
+  /// A copy whose main graph is empty.
+  Model without_graph() const;
   std::string_view name_of(TensorId tensor) const { return tensor_names[tensor]; }
   const Function* function_for(const Node& node) const;
 };

@@ -15,7 +15,7 @@ struct TypeSet {
   std::array<uint32_t, 4> masks{};
   bool has_maps = false;
 
-  /// From "float,seq(int64),optional(tensor(bool))". Names that are no types are left out.
+  /// From "float,seq(int64),optional(tensor(bool))". Names that are not types are left out.
   static TypeSet parse(std::string_view list);
   void add(std::string_view name);
   void add(DataType dtype);

@@ -41,7 +41,7 @@ class TimelineBuilder {
     for (const Step* step : run.steps) {
       for (const Run& body : step->bodies) add_run(body);
       const size_t now = timeline_.steps.size();
-      // A loop reads its inputs on every trip. A branch or a function is done with them when its body is.
+      // A loop reads its inputs on every iteration. A branch or a function is done with them when its body is.
       const bool hands_over = !step->bodies.empty() && !step->is("Loop") && !step->is("Scan");
       if (!hands_over) step->for_each_read([&](const Tensor* tensor) { use(tensor, now); });
       for (const Tensor* output : step->outputs) begin(output);

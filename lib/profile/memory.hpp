@@ -1,7 +1,7 @@
 // Activation memory along the execution order.
 //
 // A tensor lives from the node that writes it to the last that reads it. Inputs live from the start, and outputs to
-// the end. Nothing is computed in place, and what follows from constants alone is no activation.
+// the end. Nothing is computed in place, and what follows from constants alone is not an activation.
 #pragma once
 
 #include <functional>

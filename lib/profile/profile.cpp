@@ -28,7 +28,8 @@ bool is_free(const Step& step) {
   const auto is_index_list = [](const Tensor* t) {
     return t == nullptr || (is_integer(t->value.dtype) && t->value.shape && t->value.shape->rank() <= 1);
   };
-  return step.origin() == Origin::Constants || (step.is_data_independent() && std::ranges::all_of(step.outputs, is_index_list));
+  return step.origin() == Origin::Constants ||
+         (step.is_data_independent() && std::ranges::all_of(step.outputs, is_index_list));
 }
 
 void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
@@ -50,7 +51,7 @@ void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& c
 
 bool may_have_macs(const Step& step, const CostRules& rules) {
   const CostRule* rule = rules.find(*step.node);
-  return rule == nullptr || rule->contracts || !step.bodies.empty() || step.node->has_bodies();
+  return rule == nullptr || rule->contracts || !step.bodies.empty() || step.node->has_subgraphs();
 }
 
 /// Without its weights and its bodies.
@@ -58,7 +59,7 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
   NodeCost node{.step = &step};
   if (!step.bodies.empty() || repeats.is_zero()) return node;
   const CostRule* rule = rules.find(*step.node);
-  const bool has_body = step.node->has_bodies();
+  const bool has_body = step.node->has_subgraphs();
   Costs& costs = node.costs;
   try {
     if (rule == nullptr) throw Unknown("there is no rule for this operator");

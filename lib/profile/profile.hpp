@@ -49,7 +49,7 @@ struct Costs {
 };
 
 struct NodeCost {
-  const Step* step = nullptr;  // of the first trip, in an unrolled loop
+  const Step* step = nullptr;  // of the first iteration, in an unrolled loop
   std::string name;
   Costs costs;
   std::vector<Weight> weights;
@@ -69,7 +69,7 @@ struct Profile {
   Costs total;
   std::vector<std::string> excluded_ops;
   std::map<DataType, TypeTotal> weights_by_type;
-  /// Stored tensors that are no parameters: scales, shapes, masks.
+  /// Stored tensors that are not parameters: scales, shapes, masks.
   Wide other_constant_bytes = 0;
   Timeline timeline;
   Peak peak;

@@ -19,29 +19,28 @@ std::vector<std::string> conditions_of(const Analysis& analysis, const ShapeOpti
 }  // namespace
 
 Fixed fix(const Model& model, const InferRules& rules, const FixOptions& options) {
-  std::vector<Change> changes;
-  Workshop shop{.rules = rules, .shapes = options.shapes, .changes = changes};
-  shop.shapes.shapes.clear();
-  shop.shapes.dims.clear();
-  Fixed fixed{.before = shop.stage(pin_sizes(model, options.shapes, shop))};
+  PassContext context{.rules = rules, .shapes = options.shapes};
+  context.shapes.shapes.clear();
+  context.shapes.dims.clear();
+  Fixed fixed{.before = context.analyze(pin_sizes(model, options.shapes, context))};
   if (!options.inputs.empty() || !options.outputs.empty()) {
-    Model part = cut(fixed.before, options.inputs, options.outputs, shop);
+    Model part = cut(fixed.before, options.inputs, options.outputs, context);
     const auto is_same = [](const Declaration& a, const Declaration& b) { return a.tensor == b.tensor; };
     // The other options speak of the old inputs.
-    if (!std::ranges::equal(part.graph.inputs, model.graph.inputs, is_same)) shop.shapes = {};
-    fixed.before = shop.stage(std::move(part));
+    if (!std::ranges::equal(part.graph.inputs, model.graph.inputs, is_same)) context.shapes = {};
+    fixed.before = context.analyze(std::move(part));
   }
   if (fixed.before.analysis.failure) return fixed;
 
-  fixed.conditions = conditions_of(fixed.before.analysis, shop.shapes);
-  Stage stage = clean(fixed.before, shop);
+  fixed.conditions = conditions_of(fixed.before.analysis, context.shapes);
+  Snapshot snapshot = clean(fixed.before, context);
   if (options.place) {
     fixed.placement_before = options.place(fixed.before.analysis);
-    fixed.placement_after = options.place(stage.analysis);
-    improve(stage, *fixed.placement_after, options, shop, fixed.skipped);
+    fixed.placement_after = options.place(snapshot.analysis);
+    fixed.skipped = improve(snapshot, *fixed.placement_after, options.place, context);
   }
-  fixed.after = std::move(stage);
-  fixed.changes = std::move(changes);
+  fixed.after = std::move(snapshot);
+  fixed.changes = std::move(context.changes);
   return fixed;
 }
 

@@ -1,15 +1,24 @@
-// Cleans a model up and, for a target, rewrites the nodes that it does not take.
+// Cleans a model up and, for a target, rewrites the nodes that it does not support.
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "lib/check/placement.hpp"
-#include "lib/rewrite/draft.hpp"
+#include "lib/infer/analyze.hpp"
+#include "lib/rewrite/score.hpp"
 
 namespace onnxscope::rewrite {
+
+/// A model with its analysis. Each pass reads one of these and makes the next.
+struct Snapshot {
+  Snapshot(Model edited, const InferRules& rules, const ShapeOptions& options)
+      : model(std::make_unique<const Model>(std::move(edited))), analysis(analyze(*model, rules, options)) {}
+
+  std::unique_ptr<const Model> model;
+  Analysis analysis;
+};
 
 struct FixOptions {
   /// Sizes that are numbers or names are written into the model. `--dim old=new` renames.
@@ -17,7 +26,7 @@ struct FixOptions {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   /// Missing if there is no target.
-  std::function<Placement(const Analysis&)> place;
+  Place place;
 };
 
 struct Change {
@@ -34,8 +43,8 @@ struct Skipped {
 
 struct Fixed {
   /// With the new sizes, and cut if that was asked, but otherwise as it was.
-  Stage before;
-  std::optional<Stage> after;  // missing if the model cannot run
+  Snapshot before;
+  std::optional<Snapshot> after;  // missing if the model cannot run
   std::optional<Placement> placement_before;
   std::optional<Placement> placement_after;
   std::vector<Change> changes;

@@ -1,49 +1,26 @@
-// Tries the rewrites on the nodes that a target does not take, and keeps those that help.
+// Tries the rewrites on the nodes that a target does not support, and keeps those that help.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "lib/rewrite/passes.hpp"
-#include "lib/rewrite/recipes.hpp"
-#include "lib/support/checked.hpp"
+#include "lib/rewrite/patterns/rules.hpp"
 
 namespace onnxscope::rewrite {
 namespace {
 
-// One rewrite can leave a node that another takes up.
-constexpr int kMaxRounds = 4;
+// One rewrite can leave a node that another applies to.
+constexpr int kMaxRewriteRounds = 4;
 
-using Edit = Patch::Result;
-
-/// The worst first. Of two placements with as many fallbacks, the one that keeps its products is better.
-struct Badness {
-  size_t rejected = 0;
-  size_t fallback = 0;
-  size_t products_off_target = 0;
-  size_t uncertain = 0;
-
-  void add(Status status, std::string_view op = {}) {
-    rejected += status == Status::Rejected ? 1 : 0;
-    fallback += status == Status::Fallback ? 1 : 0;
-    uncertain += status == Status::Uncertain ? 1 : 0;
-    const bool is_product = op.starts_with("Conv") || op == "Gemm" || op == "MatMul";
-    products_off_target += status == Status::Fallback && is_product ? 1 : 0;
-  }
-
-  auto operator<=>(const Badness&) const = default;
+/// One application of a rule, by the nodes that it removed and added.
+struct Edit {
+  const Step* root = nullptr;
+  std::vector<const Node*> removed;
+  std::vector<const Node*> added;
 };
-
-Badness badness(const Placement& placement) {
-  Badness whole;
-  for (const NodePlacement& node : placement.nodes) whole.add(node.status, node.op);
-  for (const Finding& finding : placement.findings) {
-    if (!finding.node && !finding.rule->id.starts_with("gate/")) whole.add(finding.status);
-  }
-  return whole;
-}
 
 /// The main graph's nodes, by name.
 class Statuses {
@@ -54,74 +31,32 @@ class Statuses {
     }
   }
 
-  Status of(const Node& node) const {
-    const auto found = statuses_.find(node.name);
-    return found == statuses_.end() ? Status::Folded : found->second;
+  PlacementScore score(const std::vector<const Node*>& nodes) const {
+    PlacementScore total;
+    for (const Node* node : nodes) {
+      if (const auto found = statuses_.find(node->name); found != statuses_.end()) total.add(found->second, node->op);
+    }
+    return total;
   }
 
  private:
   std::unordered_map<std::string_view, Status> statuses_;
 };
 
-bool helps(const Edit& edit, const Statuses& before, const Statuses& after) {
-  Badness old;
-  Badness fresh;
-  for (const Step* step : edit.replaced) old.add(before.of(*step->node), step->node->op);
-  for (const Node& node : edit.nodes) fresh.add(after.of(node), node.op);
-  return fresh < old;
-}
-
-Model with_edits(Draft draft, const Model& original, std::span<const Edit> edits) {
-  std::unordered_map<const Node*, const Edit*> replacing;
-  Graph& graph = draft.model.graph;
-  for (const Edit& edit : edits) {
-    for (const Step* step : edit.replaced) replacing[step->node] = step == edit.replaced.front() ? &edit : nullptr;
-    graph.initializers.insert(graph.initializers.end(), edit.constants.begin(), edit.constants.end());
-  }
-  graph.nodes.clear();
-  for (const Node& node : original.graph.nodes) {
-    const auto found = replacing.find(&node);
-    if (found == replacing.end()) {
-      graph.nodes.push_back(node);
-    } else if (found->second != nullptr) {
-      graph.nodes.insert(graph.nodes.end(), found->second->nodes.begin(), found->second->nodes.end());
-    }
-  }
-  draft.remove_unused();
-  return std::move(draft.model);
-}
-
 class Improver {
  public:
-  Improver(Stage& stage, Placement& placement, const FixOptions& options, Workshop& shop)
-      : stage_(stage), placement_(placement), options_(options), shop_(shop) {}
+  Improver(Snapshot& snapshot, Placement& placement, const Place& place, PassContext& context)
+      : snapshot_(snapshot), placement_(placement), place_(place), context_(context) {}
 
-  bool try_recipe(const Recipe& recipe) {
-    const std::vector<const Step*> steps = candidates(recipe);
-    if (steps.empty()) return false;
-    Draft draft(*stage_.model);
-    std::vector<Edit> edits = write_edits(recipe, steps, draft);
-    // All at once first, because each trial is a whole check.
-    while (!edits.empty()) {
-      Stage trial = shop_.stage(with_edits(draft, *stage_.model, edits));
-      Placement outcome = options_.place(trial.analysis);
-      const Statuses before(placement_);
-      const Statuses after(outcome);
-      const auto useless =
-          std::ranges::stable_partition(edits, [&](const Edit& edit) { return helps(edit, before, after); });
-      if (useless.empty() && !trial.analysis.failure && badness(outcome) < badness(placement_)) {
-        list(recipe, edits);
-        placement_ = std::move(outcome);
-        stage_ = std::move(trial);
-        return true;
-      }
-      // If each helps and the whole does not, some harm their neighbours.
-      const auto first_dropped = useless.empty() ? edits.begin() + std::ssize(edits) / 2 : useless.begin();
-      for (const Edit& edit : std::span(first_dropped, edits.end())) {
-        reasons_.try_emplace(edit.replaced.front()->node->name,
-                             fmt::format("as {}, it would be no better", recipe.description));
-      }
-      edits.erase(first_dropped, edits.end());
+  bool try_everywhere(const RewriteRule& rule) {
+    std::unordered_set<const Step*> roots;
+    for (const size_t position : nodes_to_rewrite(placement_)) {
+      const Step* step = placement_.nodes[position].step;
+      if (may_end_at(rule.roots.front(), *step->node)) roots.insert(step);
+    }
+    // All at once first, because each trial is a check of the whole model.
+    while (!roots.empty()) {
+      if (try_together(rule, roots)) return true;
     }
     return false;
   }
@@ -136,72 +71,80 @@ class Improver {
   }
 
  private:
-  /// A node that is uncertain only because sizes are open has nothing to gain.
-  std::vector<const Step*> candidates(const Recipe& recipe) const {
-    std::set<size_t> in_doubt;
-    for (const Finding& finding : placement_.findings) {
-      if (finding.node && finding.status == Status::Uncertain && finding.supported_while.empty())
-        in_doubt.insert(*finding.node);
+  /// Keeps the result if it is better. Otherwise leaves fewer roots for the next trial.
+  bool try_together(const RewriteRule& rule, std::unordered_set<const Step*>& roots) {
+    std::optional<EditableGraph> graph(snapshot_.analysis);
+    std::vector<Edit> edits = apply(rule, std::exchange(roots, {}), *graph);
+    if (edits.empty()) return false;
+    remove_dead_code(*graph);
+    Snapshot trial = context_.analyze(to_model(*graph));
+    Placement outcome = place_(trial.analysis);
+
+    const Statuses before(placement_);
+    const Statuses after(outcome);
+    const auto helps = [&](const Edit& edit) { return after.score(edit.added) < before.score(edit.removed); };
+    const auto useless = std::ranges::stable_partition(edits, helps);
+    if (useless.empty() && !trial.analysis.failure && score_model(outcome) < score_model(placement_)) {
+      list(rule, edits);
+      graph.reset();  // it refers to the old snapshot
+      placement_ = std::move(outcome);
+      snapshot_ = std::move(trial);
+      return true;
     }
-    std::vector<const Step*> steps;
-    for (size_t i = 0; i < placement_.nodes.size(); ++i) {
-      const Step* step = placement_.nodes[i].step;
-      if (placement_.nodes[i].status < Status::Fallback && !in_doubt.contains(i)) continue;
-      if (step == nullptr || step->site.owner != nullptr || step->output(0) == nullptr || step->input(0) == nullptr)
-        continue;
-      const bool has_one_output = std::ranges::count(step->outputs, nullptr) + 1 == std::ssize(step->outputs);
-      if (has_one_output && std::ranges::any_of(recipe.ops, [&](std::string_view op) { return step->is(op); }))
-        steps.push_back(step);
+    // If each edit helps and the whole does not, some of them harm their neighbours.
+    const auto first_dropped = useless.empty() ? edits.begin() + std::ssize(edits) / 2 : useless.begin();
+    for (const Edit& edit : std::span(edits.begin(), first_dropped)) roots.insert(edit.root);
+    for (const Edit& edit : std::span(first_dropped, edits.end())) {
+      reasons_.try_emplace(edit.root->node->name, fmt::format("as {}, it would be no better", rule.description));
     }
-    return steps;
+    return false;
   }
 
-  std::vector<Edit> write_edits(const Recipe& recipe, const std::vector<const Step*>& steps, Draft& draft) {
-    ConstantReader reader(*stage_.model);
-    const std::vector<int> uses = count_uses(*stage_.model);
+  std::vector<Edit> apply(const RewriteRule& rule, const std::unordered_set<const Step*>& roots, EditableGraph& graph) {
     std::vector<Edit> edits;
-    for (const Step* step : steps) {
-      try {
-        Patch patch(*step, draft, reader, uses);
-        recipe.write(patch);
-        edits.push_back(std::move(patch).finish());
-      } catch (const Skip& skip) {
-        if (!skip.why.empty())
-          reasons_[step->node->name] = fmt::format("it cannot become {}: {}", recipe.description, skip.why);
-      } catch (const Unknown&) {
-        reasons_[step->node->name] = "its sizes are too large to compute with";
-      } catch (const std::out_of_range&) {
-        reasons_[step->node->name] = "one of its tensors has too few dims or elements";
+    for (Op& op : graph.live_ops()) {
+      auto found = roots.contains(op.step) ? match(graph, op, rule.roots) : std::nullopt;
+      if (!found) continue;
+      Rewrite rewrite(graph, std::move(*found));
+      if (const auto why = try_rule(rule, rewrite)) {
+        if (!why->empty()) reasons_[op.node->name] = fmt::format("it cannot become {}: {}", rule.description, *why);
+        continue;
       }
+      rewrite.commit();
+      Edit& edit = edits.emplace_back(op.step);
+      for (const Op* matched : rewrite.matched_ops()) {
+        if (matched->is_removed) edit.removed.push_back(matched->node);
+      }
+      for (const Op* added : rewrite.added_ops()) edit.added.push_back(added->node);
     }
     return edits;
   }
 
-  void list(const Recipe& recipe, const std::vector<Edit>& edits) {
+  void list(const RewriteRule& rule, const std::vector<Edit>& edits) {
     for (const Edit& edit : edits) {
-      const Node& node = *edit.replaced.front()->node;
+      const Node& node = *edit.root->node;
       reasons_.erase(node.name);
-      shop_.changes.push_back(
-          {std::string(recipe.id), node.name, fmt::format("{} became {}", node.op, recipe.description)});
+      context_.changes.push_back(
+          {std::string(rule.id), node.name, fmt::format("{} became {}", node.op, rule.description)});
     }
   }
 
-  Stage& stage_;
+  Snapshot& snapshot_;
   Placement& placement_;
-  const FixOptions& options_;
-  Workshop& shop_;
+  const Place& place_;
+  PassContext& context_;
   std::map<std::string, std::string> reasons_;  // by node
 };
 
 }  // namespace
 
-void improve(Stage& stage, Placement& placement, const FixOptions& options, Workshop& shop,
-             std::vector<Skipped>& skipped) {
-  Improver improver(stage, placement, options, shop);
-  for (int round = 0; round < kMaxRounds; ++round) {
-    if (std::ranges::count_if(recipes(), [&](const Recipe& recipe) { return improver.try_recipe(recipe); }) == 0) break;
+std::vector<Skipped> improve(Snapshot& snapshot, Placement& placement, const Place& place, PassContext& context) {
+  Improver improver(snapshot, placement, place, context);
+  for (int round = 0; round < kMaxRewriteRounds; ++round) {
+    const auto applies = [&](const RewriteRule& rule) { return improver.try_everywhere(rule); };
+    if (std::ranges::count_if(rewrite_rules(), applies) == 0) break;
   }
-  skipped = improver.skipped();
+  return improver.skipped();
 }
 
 }  // namespace onnxscope::rewrite

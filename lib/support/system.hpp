@@ -76,7 +76,7 @@ std::filesystem::path own_folder();
 void end_quietly_on_closed_pipe();
 std::string read_standard_input();
 bool is_terminal(std::FILE* stream);
-/// In characters; 0 if the stream is no terminal.
+/// In characters; 0 if the stream is not a terminal.
 size_t terminal_width(std::FILE* stream);
 /// Empty if the variable is not set.
 std::string environment_variable(const char* name);

@@ -31,13 +31,18 @@ class Unknown : public std::runtime_error {
 
 /// Runs a rule, and returns why it could not finish. A bug in the rule makes its answer unknown too, and says so.
 std::optional<Unknown> attempt(const auto& rule) {
+  const auto from_bug = [](const std::exception& bug) {
+    return Unknown(std::string("onnxscope has a bug in its rule for this node: ") + bug.what());
+  };
   try {
     rule();
     return std::nullopt;
   } catch (const Unknown& unknown) {
     return unknown;
   } catch (const std::logic_error& bug) {
-    return Unknown(std::string("onnxscope has a bug in its rule for this node: ") + bug.what());
+    return from_bug(bug);
+  } catch (const std::bad_optional_access& bug) {
+    return from_bug(bug);
   }
 }
 

@@ -5,34 +5,23 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/targets/ort/cuda/cuda.hpp"
-#include "lib/check/data_table.hpp"
-#include "lib/targets/dla/dla.hpp"
-#include "lib/targets/ort/dml/dml.hpp"
-#include "lib/targets/ort/dnnl/dnnl.hpp"
-#include "lib/targets/file/rules.hpp"
-#include "lib/targets/file/target_file.hpp"
-#include "lib/targets/hlsl/hlsl.hpp"
-#include "lib/targets/ort/openvino/openvino.hpp"
-#include "lib/targets/ort/cpu/cpu.hpp"
 #include "lib/check/rules.hpp"
-#include "lib/targets/tensorrt/tensorrt.hpp"
 #include "lib/check/version.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/strings.hpp"
+#include "lib/targets/dla/dla.hpp"
+#include "lib/targets/file/rules.hpp"
+#include "lib/targets/file/target_file.hpp"
+#include "lib/targets/hlsl/hlsl.hpp"
+#include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/targets/ort/cuda/cuda.hpp"
+#include "lib/targets/ort/dml/dml.hpp"
+#include "lib/targets/ort/dnnl/dnnl.hpp"
+#include "lib/targets/ort/openvino/openvino.hpp"
+#include "lib/targets/tensorrt/tensorrt.hpp"
 
 namespace onnxscope {
 namespace {
-
-struct Choice {
-  std::string_view option;
-  std::string TargetOptions::* value;
-  std::vector<std::string> Runtime::* choices;
-};
-
-constexpr std::array kChoices = {Choice{"device", &TargetOptions::device, &Runtime::devices},
-                                 Choice{"precision", &TargetOptions::precision, &Runtime::precisions},
-                                 Choice{"storage", &TargetOptions::storage, &Runtime::storages}};
 
 const Runtime& find_runtime(std::string_view name) {
   std::vector<std::string> names;
@@ -49,42 +38,49 @@ bool names_file(std::string_view name) {
                                                  std::filesystem::exists(std::filesystem::path(name), ignored));
 }
 
+Target file_target(std::string_view path) {
+  const auto file = std::make_shared<const TargetFile>(read_target_file(path));
+  return {.name = file->name,
+          .options = file->options,
+          .fallback_device = file->fallback_device,
+          .runtime = file->base,
+          .apply_file = [file](CheckContext& context) { apply_target_file(*file, context); }};
+}
+
 Target named_target(std::string_view name) {
-  if (names_file(name)) {
-    const auto file = std::make_shared<const TargetFile>(read_target_file(name));
-    const Runtime* base = file->extends.empty() ? nullptr : &find_runtime(file->extends);
-    return {.name = file->name, .options = file->options, .runtime = base, .file = file};
-  }
+  if (names_file(name)) return file_target(name);
   const size_t at = name.find('@');
   const Runtime& runtime = find_runtime(name.substr(0, at));
-  Target target{.name = std::string(runtime.name), .runtime = &runtime};
+  Target target{
+      .name = std::string(runtime.name), .fallback_device = std::string(runtime.fallback_device), .runtime = &runtime};
   if (at != std::string_view::npos) target.options.runtime_version = Version::checked(name.substr(at + 1));
   return target;
 }
 
-/// Gives the option to the targets that have this choice.
-void choose(std::vector<Target>& targets, const Choice& choice, const std::string& given) {
+/// Sets the option on the targets that offer this choice.
+void choose(std::vector<Target>& targets, const std::string& option, const std::string& given) {
   const std::string wanted = lower_case(given);
   std::vector<std::string> offered;
   for (Target& target : targets) {
     if (target.runtime == nullptr) continue;
-    const std::vector<std::string>& choices = target.runtime->*choice.choices;
-    if (std::ranges::find(choices, wanted) != choices.end()) target.options.*choice.value = wanted;
+    const std::span<const std::string> choices = target.runtime->choices(option);
+    if (std::ranges::find(choices, wanted) != choices.end()) target.options.choices[option] = wanted;
     offered.insert(offered.end(), choices.begin(), choices.end());
   }
   if (std::ranges::find(offered, wanted) != offered.end()) return;
   const std::string subject = targets.size() == 1 ? targets.front().name + " has" : "these targets have";
-  if (offered.empty()) throw InputError(fmt::format("{} no choice of {}", subject, choice.option));
-  throw InputError(fmt::format("{} no {} '{}'; {}", subject, choice.option, given, suggest(wanted, offered)));
+  if (offered.empty()) throw InputError(fmt::format("{} no option --{}", subject, option));
+  throw InputError(fmt::format("{} no {} '{}'; {}", subject, option, given, suggest(wanted, offered)));
 }
 
 void apply_options(std::vector<Target>& targets, const TargetOptions& options) {
-  for (const Choice& choice : kChoices) {
-    if (!(options.*choice.value).empty()) choose(targets, choice, options.*choice.value);
+  for (const auto& [option, given] : options.choices) {
+    if (!given.empty()) choose(targets, option, given);
   }
   if (!options.runtime_version.empty()) {
     if (targets.size() > 1 || targets.front().runtime == nullptr) {
-      throw InputError("--runtime-version is for one built-in target; give several theirs as in dla@8.6,hlsl@5.4");
+      throw InputError(
+          "--runtime-version is for one built-in target; for several, write each version as in dla@8.6,hlsl@5.4");
     }
     targets.front().options.runtime_version = Version::checked(options.runtime_version);
   }
@@ -101,15 +97,13 @@ void apply_options(std::vector<Target>& targets, const TargetOptions& options) {
 
 void fill_in_defaults(Target& target) {
   if (target.runtime != nullptr) {
-    for (const Choice& choice : kChoices) {
-      const std::vector<std::string>& choices = target.runtime->*choice.choices;
-      std::string& value = target.options.*choice.value;
-      if (value.empty() && !choices.empty()) value = choices.front();
+    for (const OptionSpec& option : target.runtime->options) {
+      target.options.choices.try_emplace(std::string(option.name), option.choices.front());
     }
     if (target.options.runtime_version.empty()) target.options.runtime_version = target.runtime->default_version;
     target.description = target.runtime->describe(target.options);
   }
-  if (target.file) {
+  if (target.apply_file) {
     target.description =
         target.runtime == nullptr ? target.name : fmt::format("{} ({})", target.name, target.description);
   }
@@ -123,9 +117,18 @@ std::span<const Runtime> runtimes() {
   return kRuntimes;
 }
 
-bool is_plugin(const Node& node, const TargetOptions& options) {
-  const auto names_it = [&](const std::string& plugin) { return plugin == node.op || plugin == node.qualified_op(); };
-  return std::ranges::any_of(options.plugins, names_it);
+std::vector<OptionSpec> all_options() {
+  std::vector<OptionSpec> merged;
+  for (const Runtime& runtime : runtimes()) {
+    for (const OptionSpec& option : runtime.options) {
+      auto same = std::ranges::find(merged, option.name, &OptionSpec::name);
+      if (same == merged.end()) same = merged.insert(same, {.name = option.name, .help = option.help});
+      for (const std::string& choice : option.choices) {
+        if (std::ranges::find(same->choices, choice) == same->choices.end()) same->choices.push_back(choice);
+      }
+    }
+  }
+  return merged;
 }
 
 std::vector<Target> find_targets(std::string_view list, const TargetOptions& options) {

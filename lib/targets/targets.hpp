@@ -8,6 +8,8 @@
 namespace onnxscope {
 
 std::span<const Runtime> runtimes();
+/// The options that any runtime declares, each with the choices of all.
+std::vector<OptionSpec> all_options();
 
 /// From "dla", "dla@8.6,hlsl", "all" or the path of a target file. With several targets, each takes the options that
 /// it has. Throws InputError for an unknown name, and for an option that no target has.

@@ -70,13 +70,17 @@ TEST_CASE("files of format 1 open, with a BOM and CRLF too") {
       R"({"model": "m.onnx", "target": "dla", "findings": [{"rule": "dla/elementwise-operation", "node": "a", "status": "fallback"}]}]})"
       "\r\n");
   CHECK(onnxscope({"check", model, "--target=dla", "--baseline", baseline}).exit_code == 0);
-  const json own = onnxscope({"check", model, "--target=samples/targets/small-npu.json", "--json"}).parsed();
+  CHECK(
+      onnxscope({"check", "samples/upscaler.onnxtxt", "--target=dla,hlsl", "--baseline=tests/formats/baseline-1.json"})
+          .exit_code == 0);
+  const json own = onnxscope({"check", model, "--target=tests/formats/target-1.json", "--json"}).parsed();
+  CHECK(own["findings"][0]["rule"] == "file/operator");
   CHECK(own["nodes"][0]["status"] == "fallback");
   CHECK(own["nodes"][1]["status"] == "supported");
 
   const std::string where = write_model(scratch, "where.onnx", "c = Greater(x, $0.0) y = Where(c, x, $0.0)");
   CHECK(onnxscope({"check", where, "--target=hlsl"}).exit_code == 1);
-  CHECK(onnxscope({"check", where, "--target=samples/targets/patched-unreal.json"}).exit_code == 0);
+  CHECK(onnxscope({"check", where, "--target=tests/formats/target-1-extends.json"}).exit_code == 0);
 }
 
 TEST_CASE("a target file's limits, and its errors with their place") {
@@ -102,8 +106,36 @@ TEST_CASE("a target file's limits, and its errors with their place") {
   CHECK(softmax(R"("max_rnk": 1)").complains("did you mean 'max_rank'?"));
   CHECK(softmax(R"("max_rank": 1, "max_rank": 2)").complains("twice"));
   CHECK(with("{\n\"format\": 1,,").complains("line 2"));
-  CHECK(with(R"({"format": 2})").complains("use a newer one"));
+  CHECK(with(R"({"format": 3})").complains("use a newer one"));
   CHECK(with(R"({"format": 1, "operators": {"Sofmax": {}}})").complains("did you mean 'Softmax'?"));
+}
+
+TEST_CASE("a target file of format 2 states limits with predicates, and with those of the target that it extends") {
+  const Scratch scratch;
+  const std::string model = write_model(scratch, "m.onnx", "y = Softmax<axis=1>(x)");
+  const auto requiring = [&](const std::string& head, const std::string& list) {
+    const std::string text = "{" + head + R"(, "operators": {"Softmax": {"requires": [)" + list + "]}}}";
+    return onnxscope({"check", model, "--json", "--target", scratch.write("t.json", text)});
+  };
+  const std::string alone = R"("format": 2)";
+  CHECK(requiring(alone, R"x("max_rank(0, 4)", "attribute(axis, 1) or never()")x").exit_code == 0);
+  const json finding =
+      requiring(alone, R"x("attribute(axis, -1) because \"see the manual\"")x").parsed()["findings"][0];
+  CHECK(finding["rule"] == "file/limit");
+  CHECK(finding["message"] == "axis is 1, but must be -1 (see the manual)");
+  CHECK(requiring(alone, R"x("static_axis()")x").complains("operators.Softmax.requires[0]: there is no predicate"));
+  CHECK(requiring(alone + R"(, "extends": "tensorrt")", R"x("static_axis()")x").exit_code == 0);
+  CHECK(requiring(R"("format": 1)", R"x("never()")x").complains("needs \"format\": 2"));
+  CHECK(onnxscope({"check", kResnet, kImage, "--target=tests/formats/target-2.json", "--allow-fallback"}).exit_code ==
+        0);
+}
+
+TEST_CASE("a node that cannot run is rejected even where the target would fold it") {
+  const Scratch scratch;
+  const std::string model = write_model(scratch, "m.onnx", "y = Add({1.0,2.0}, {1.0,2.0,3.0})");
+  const json result = onnxscope({"check", model, "--target=tests/formats/target-1.json", "--json"}).parsed();
+  CHECK(result["findings"][0]["rule"] == "model/cannot-run");
+  CHECK(result["nodes"][0]["status"] == "rejected");
 }
 
 TEST_CASE("a name from a model stays text in each of check's formats") {

@@ -81,7 +81,7 @@ TEST_CASE("a rewrite that does not help is not kept") {
   CHECK(run.outcome.parsed()["skipped"][0]["why"] == "as a Reshape, it would be no better");
 }
 
-TEST_CASE("names that outputs and bodies use survive, and so do weights and the input file") {
+TEST_CASE("names that outputs and subgraphs use survive, and so do weights and the input file") {
   const Scratch scratch;
   const std::string text = R"(<ir_version: 8, opset_import: ["": 17], producer_name: "kept">
       g (float[2] x, bool c, float[2] w) => (float[2] y, float[2] copy) <float[2] w = {1.2345, 6.789}, float[2] dead = {9.87, 9.87}> {

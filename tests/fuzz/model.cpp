@@ -3,12 +3,12 @@
 
 #include "inference_rules/rules.hpp"
 #include "lib/check/check.hpp"
-#include "lib/targets/targets.hpp"
 #include "lib/infer/analyze.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/report/check/check_report.hpp"
 #include "lib/report/infer/infer_report.hpp"
 #include "lib/report/profile/profile_report.hpp"
+#include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
 
 namespace onnxscope {

@@ -6,8 +6,8 @@
 #include "lib/infer/nearest_sizes.hpp"
 #include "lib/infer/provenance.hpp"
 #include "lib/infer/summary.hpp"
-#include "lib/symbolic/printer.hpp"
 #include "lib/model/io/loader.hpp"
+#include "lib/symbolic/printer.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {
@@ -84,8 +84,9 @@ TEST_CASE("a bug in a rule leaves its outputs unknown, and never says that the m
     CHECK_FALSE(analysis.failure);
     return analysis.main.outputs.front()->value.cause->why;
   };
-  CHECK(unknown_because([](InferContext& n) { n.set_shape(0, {n.shape(0).dims().at(7)}); })
-            .starts_with("onnxscope has a bug"));
+  CHECK(unknown_because([](InferContext& n) {
+          n.set_shape(0, {n.shape(0).dims().at(7)});
+        }).starts_with("onnxscope has a bug"));
   CHECK(unknown_because([](InferContext& n) { n.set_shape(0, {n.shape(0)[7]}); }) ==
         "axis 7 is needed, but a tensor has rank 1");
 }
@@ -161,7 +162,7 @@ TEST_CASE("a dim is traced through the nodes that change it") {
   CHECK(trail == std::vector<std::string>{"(n + 1)//2 in p: ", "n in x: dim 2 of x"});
 }
 
-TEST_CASE("the trips of an unrolled loop share a path, with null where they differ") {
+TEST_CASE("the iterations of an unrolled loop share a path, with null where they differ") {
   const std::string nodes =
       R"(y = Loop($3, "", x) <body=b (int64 i, bool c, v) => (d, w) { d = Identity(c) w = Concat<axis=0>(v, v) }>)";
   const Analyzed looped(model_text("float[1,5] x", nodes));

@@ -45,7 +45,9 @@ TEST_CASE("a file that is no model is named for what it is") {
 
 TEST_CASE("a lone tensor, an indented web page and endless brackets are named") {
   const std::vector<int64_t> dims = {1};
-  CHECK_THROWS_WITH(parse_model(encode_tensor("t", DataType::Uint8, dims, "x")), doctest::Contains("a lone tensor"));
+  Storage storage;
+  const std::string tensor(make_constant(storage, "t", DataType::Uint8, dims, "x").encoded);
+  CHECK_THROWS_WITH(parse_model(tensor), doctest::Contains("a lone tensor"));
   CHECK_THROWS_WITH(parse_model("\n  <HTML><body>"), doctest::Contains("an HTML page"));
   std::string nested = "<ir_version: 8> g (";
   for (int i = 0; i < 100'000; ++i) nested += "seq( # )\n";
@@ -70,7 +72,7 @@ TEST_CASE("a graph that is not well formed is refused") {
   CHECK_THROWS_WITH(load("y = Relu(a) a = Add(x, b) b = Relu(a)"), Contains("cycle: node a"));
 }
 
-TEST_CASE("nodes are put in order, by what their bodies read too, and get distinct names") {
+TEST_CASE("nodes are put in order, by what their subgraphs read too, and get distinct names") {
   const Model model = parse_model(model_text("bool c, float[1] x", R"(
       [same] y = If(c) <then_branch=t () => (a) { a = Relu(late) }, else_branch=e () => (b) { b = Relu(x) }>
       [same] late = Abs(unnamed)

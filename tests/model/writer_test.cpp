@@ -4,6 +4,9 @@
 
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
+#include "lib/model/io/decode_value.hpp"
+#include "lib/model/io/encode.hpp"
+#include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/model/io/text_format.hpp"
 #include "tests/support/models.hpp"
@@ -13,7 +16,7 @@ namespace {
 
 void annotate(const std::string& from, const std::string& to, const ShapeOptions& options = {}) {
   const Model model = load_model(from);
-  write_annotated(model, annotations_of(analyze(model, inference_rules(), options, DeadBranches::Probe)), to);
+  write_model(annotated_model(analyze(model, inference_rules(), options, DeadBranches::Probe)), to);
 }
 
 std::string with_weights_file() {
@@ -44,7 +47,37 @@ TEST_CASE("annotations replace stale ones, and all else survives, even in place"
   CHECK(scratch.read("m.onnx").ends_with(unknown_field));
 }
 
-TEST_CASE("given sizes are written to the inputs, and bodies are annotated") {
+TEST_CASE("an edit to the plain model is saved with no further step, in a function too") {
+  Model model = parse_model(R"(<ir_version: 10, opset_import: ["": 21, "local": 1]>
+      g (float[2] x) => (y) <float[1] w = {1.5}> { a = Elu<alpha=1.0>(x) b = Add(a, w) y = local.F<slope=2.0>(b) }
+      <domain: "local", opset_import: ["": 21]> F <slope> (i) => (o) { e = Elu<alpha: float = @slope>(i) o = Neg(e) })");
+  CHECK(encode_model(parse_model(encode_model(model))) == encode_model(model));
+  model.graph.nodes[0].attributes[0].value = 0.25F;
+  model.tensor_names[model.graph.initializers[0].tensor] = "renamed";
+  model.functions[0].body.nodes[1].op = "Abs";
+  const Model saved = parse_model(encode_model(model));
+  CHECK(saved.graph.nodes[0].real("alpha") == 0.25F);
+  CHECK(saved.name_of(saved.graph.nodes[1].inputs[1]) == "renamed");
+  CHECK(saved.functions[0].body.nodes[0].attributes[0].reference == "slope");
+  CHECK(saved.functions[0].body.nodes[1].op == "Abs");
+}
+
+TEST_CASE("a changed type keeps the doc string and the denotations of its annotation") {
+  namespace part = field::value_info;
+  const std::string dim = bytes_field(field::shape::kParam, "n") + bytes_field(3, "DATA_BATCH");
+  const std::string tensor =
+      integer_field(field::type::kElement, 1) + bytes_field(field::type::kShape, bytes_field(field::shape::kDim, dim));
+  const std::string stored =
+      bytes_field(part::kName, "x") +
+      bytes_field(part::kType, bytes_field(field::type::kTensor, tensor) + bytes_field(6, "IMAGE")) +
+      bytes_field(3, "a picture");
+  const DeclaredType pinned{.dtype = DataType::Float, .shape = {{{.size = 4}}}};
+  const std::string changed = encode_value_info("x", pinned, stored);
+  CHECK(decode_type(find_field(changed, part::kType)) == pinned);
+  for (const char* kept : {"DATA_BATCH", "IMAGE", "a picture"}) CHECK(changed.find(kept) != std::string::npos);
+}
+
+TEST_CASE("given sizes are written to the inputs, and subgraphs are annotated") {
   const Scratch scratch;
   const std::string nodes =
       "y = If(c) <then_branch=t () => (a) { r = Relu(x) a = Abs(r) }, else_branch=e () => (b) { b = Neg(x) }>";

@@ -86,7 +86,7 @@ TEST_CASE("settings, shapes and running statistics are no parameters") {
   CHECK(Profiled("float[1,3,4] x", nodes).params() == 6);
 }
 
-TEST_CASE("bodies count once for each trip, and an If as its dearer branch") {
+TEST_CASE("subgraphs count once for each iteration, and an If as its dearer branch") {
   const std::string each_row = R"(s = Shape<end=1>(x) m = Squeeze(s)
       y = Loop(m, "") <body=b (int64 i, bool c) => (d, r) { d = Identity(c) v = Gather(x, i) r = MatMul(v, W[4,5]) }>)";
   CHECK(Profiled("float[t,4] x", each_row).macs() == "20*t");

@@ -46,7 +46,7 @@ const Finding& finding_of(const Placement& placement, std::string_view rule) {
 void check_rows_on(const std::string& target, int opset, const std::vector<PlacementCase>& rows, int ir_version) {
   for (const PlacementCase& row : rows) {
     const std::string where =
-        fmt::format("{}: {} on {} {}", row.inputs, row.nodes, row.target.device, row.target.runtime_version);
+        fmt::format("{}: {} on {} {}", row.inputs, row.nodes, row.target["device"], row.target.runtime_version);
     CAPTURE(where);
     const std::string model = with_ir_version(model_text(row.inputs, row.nodes, opset), ir_version);
     CHECK(outcome_of(place(target, model, row.target), row.outcome) == row.outcome);

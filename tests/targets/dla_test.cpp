@@ -8,11 +8,11 @@ namespace onnxscope {
 namespace {
 
 TargetOptions xavier(const char* version = "") {
-  return {.device = "xavier", .runtime_version = version};
+  return {.runtime_version = version, .choices = {{"device", "xavier"}}};
 }
 
 TargetOptions orin(const char* version, const char* precision = "") {
-  return {.device = "orin", .runtime_version = version, .precision = precision};
+  return {.runtime_version = version, .choices = {{"device", "orin"}, {"precision", precision}}};
 }
 
 void check_rows(const std::vector<PlacementCase>& rows) {
@@ -236,7 +236,8 @@ TEST_CASE("a model that fits is told what a build without fallback needs") {
 TEST_CASE("a version without published rules is uncertain, and a wrong option is an error") {
   const std::string model = model_text("float[1,3,8,8] x", "y = Exp(x)");
   CHECK(Gate().verdict(place("dla", model, xavier("10.3"))) == Verdict::Uncertain);
-  CHECK_THROWS_WITH(place("dla", model, {.device = "xavir"}), doctest::Contains("did you mean 'xavier'?"));
+  CHECK_THROWS_WITH(place("dla", model, {.choices = {{"device", "xavir"}}}),
+                    doctest::Contains("did you mean 'xavier'?"));
   CHECK_THROWS_WITH(place("dla", model, orin("ten")), doctest::Contains("not a version"));
   CHECK_THROWS_WITH(place("dls", model), doctest::Contains("did you mean 'dla'?"));
 }

@@ -1,8 +1,6 @@
 #include <doctest/doctest.h>
 
 #include "lib/check/gate.hpp"
-#include "lib/targets/hlsl/engine.hpp"
-#include "lib/targets/hlsl/restrictions.hpp"
 #include "tests/support/placements.hpp"
 
 namespace onnxscope {
@@ -15,16 +13,6 @@ TargetOptions engine(const char* version) {
 constexpr const char* kImage = "float[1,4,64,64] x";
 
 }  // namespace
-
-TEST_CASE("hlsl: each restriction in the table has a test") {
-  for (const auto& [op, rows] : hlsl::table().by_op()) {
-    for (const DataTable::Row& row : rows) {
-      for (const std::string_view entry : split(row["restrictions"], " | ")) {
-        CHECK_NOTHROW(find_restriction(hlsl::restrictions(), entry.substr(entry.find(": ") + 2)));
-      }
-    }
-  }
-}
 
 TEST_CASE("hlsl: the public reports") {
   const std::string upscale = R"(y = ConvTranspose<kernel_shape=[2,2], strides=[2,2]>(x, W[4,4,2,2]))";
@@ -68,7 +56,10 @@ TEST_CASE("hlsl: versions, types and constant inputs") {
                     {dynamic, "s = Shape(x) y = Gather(s, {0})", "host"},
                     {dynamic + ", int64[2] s", "y = Reshape(x, s)", "rejected hlsl/constant-input"},
                     {kImage, R"(y = Resize<mode="cubic">(x, "", {1.0,1.0,2.0,2.0}))", "rejected hlsl/restriction"},
-                    {kImage, R"(y = Resize(x, "", {1.0,1.0,2.0,2.0}))", "rejected hlsl/operator", {.device = "mac"}},
+                    {kImage,
+                     R"(y = Resize(x, "", {1.0,1.0,2.0,2.0}))",
+                     "rejected hlsl/operator",
+                     {.choices = {{"device", "mac"}}}},
                     {"float[8] x", "y, a, b, c, d, e, f, g = Split(x)", "supported"},
                     {"float[9] x", "y, a, b, c, d, e, f, g, h = Split(x)", "rejected hlsl/restriction"},
                 });
@@ -82,7 +73,7 @@ TEST_CASE("hlsl: versions, types and constant inputs") {
 }
 
 TEST_CASE("hlsl: both sides of each limit") {
-  const TargetOptions texture{.storage = "texture"};
+  const TargetOptions texture{.choices = {{"storage", "texture"}}};
   const std::string transposed = R"(y = ConvTranspose<auto_pad="NOTSET", pads=[0,0,0,0]>)";
   check_rows_on("hlsl", 17,
                 {

@@ -1,21 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "lib/targets/tensorrt/parser.hpp"
-#include "lib/targets/tensorrt/restrictions.hpp"
 #include "tests/support/placements.hpp"
 
 namespace onnxscope {
-
-TEST_CASE("tensorrt: each restriction in the table has a test") {
-  for (const auto& [op, rows] : tensorrt::table().by_op()) {
-    for (const DataTable::Row& row : rows) {
-      for (const char* column : {"restrictions", "parser_source_notes"}) {
-        for (const std::string_view text : split(row[column], "; "))
-          CHECK_NOTHROW(find_restriction(tensorrt::restrictions(), text));
-      }
-    }
-  }
-}
 
 TEST_CASE("tensorrt: operators, types and restrictions by version") {
   const auto version = [](const char* number) { return TargetOptions{.runtime_version = number}; };

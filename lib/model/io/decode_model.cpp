@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <deque>
 #include <unordered_map>
 #include <unordered_set>
@@ -11,38 +10,12 @@
 
 #include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/field_numbers.hpp"
+#include "lib/model/io/wire.hpp"
 #include "lib/model/node_order.hpp"
 #include "lib/support/system.hpp"
-#include "lib/model/io/wire.hpp"
 
 namespace onnxscope {
 namespace {
-
-void add_opset(Opsets& opsets, std::string_view message) {
-  int& version = opsets[canonical_domain(find_field(message, field::opset::kDomain))];
-  for (const Field& f : Fields(message)) {
-    if (f.number == field::opset::kVersion) version = static_cast<int>(std::min<uint64_t>(f.scalar, INT32_MAX));
-  }
-}
-
-/// What an attribute of the given AttributeType holds when the writer left out a zero or an empty list.
-AttributeValue empty_value(int64_t type) {
-  switch (type) {
-    case field::attribute::kFloatType: return 0.0F;
-    case field::attribute::kIntType: return int64_t{0};
-    case field::attribute::kStringType: return std::string_view();
-    case field::attribute::kFloatsType: return std::vector<float>();
-    case field::attribute::kIntsType: return std::vector<int64_t>();
-    case field::attribute::kStringsType: return std::vector<std::string_view>();
-    default: return {};
-  }
-}
-
-template <typename T>
-std::vector<T>& list_in(AttributeValue& value) {
-  auto* list = std::get_if<std::vector<T>>(&value);
-  return list != nullptr ? *list : value.emplace<std::vector<T>>();
-}
 
 void number_repeated_names(std::vector<Node>& nodes) {
   std::unordered_set<std::string_view> taken(nodes.size());
@@ -53,6 +26,7 @@ void number_repeated_names(std::vector<Node>& nodes) {
   std::unordered_map<std::string, int> copies;
   for (Node* node : repeats) {
     const std::string stem = node->name;
+    node->has_generated_name = true;
     while (taken.contains(node->name)) node->name = fmt::format("{}#{}", stem, ++copies[stem] + 1);
     taken.insert(node->name);
   }
@@ -72,10 +46,8 @@ class Decoder {
       if (f.number == field::graph::kName) graph.name = f.bytes;
       if (f.number >= field::graph::kInput && f.number <= field::graph::kValueInfo) declarations.push_back(f);
       if (f.number == field::graph::kNode) nodes.push_back(f.bytes);
-      if (f.number == field::graph::kInitializer) add_initializer(graph, f.bytes, decode_tensor(f.bytes));
-      if (f.number == field::graph::kSparseInitializer) {
-        add_initializer(graph, find_field(f.bytes, field::sparse_tensor::kValues), decode_sparse_tensor(f.bytes));
-      }
+      if (f.number == field::graph::kInitializer) add_initializer(graph, decode_tensor(f.bytes));
+      if (f.number == field::graph::kSparseInitializer) add_initializer(graph, decode_sparse_tensor(f.bytes));
       if (f.number == field::graph::kInitializer) skimmer.passed(f.whole);
     }
     add_inputs(graph, declarations);
@@ -87,7 +59,7 @@ class Decoder {
 
   Function function(std::string_view message) {
     enter();
-    Function function;
+    Function function{.opsets = decode_opsets(message, field::function::kOpsetImport), .body = {.encoded = message}};
     std::vector<std::string_view> nodes;
     std::vector<std::string_view> outputs;
     for (const Field& f : Fields(message)) {
@@ -98,7 +70,6 @@ class Decoder {
         case field::function::kInput: function.body.inputs.push_back({.tensor = define(f.bytes)}); break;
         case field::function::kOutput: outputs.push_back(f.bytes); break;
         case field::function::kNode: nodes.push_back(f.bytes); break;
-        case field::function::kOpsetImport: add_opset(function.opsets, f.bytes); break;
         case field::function::kDefault: function.defaults.push_back(attribute(f.bytes)); break;
         default: break;
       }
@@ -149,25 +120,21 @@ class Decoder {
     throw InputError(fmt::format("{} {} needs tensor '{}', which nothing defines", user_kind, user, name));
   }
 
-  void note_data_file(const Constant& constant) {
+  void note_data_files(const Constant& constant) {
     if (constant.external && data_files_.insert(constant.external->location).second) {
       model_.data_files.push_back(constant.external->location);
     }
-  }
-
-  Constant noted(Constant constant) {
-    note_data_file(constant);
     if (constant.sparse_values) {
-      note_data_file(*constant.sparse_values);
-      note_data_file(*constant.sparse_indices);
+      note_data_files(*constant.sparse_values);
+      note_data_files(*constant.sparse_indices);
     }
-    return constant;
   }
 
-  void add_initializer(Graph& graph, std::string_view named_tensor, Constant constant) {
+  void add_initializer(Graph& graph, Constant constant) {
     // A copy, so that nothing has to look among the weights again.
-    const TensorId tensor = define_named(model_.keep(std::string(find_field(named_tensor, field::tensor::kName))));
-    graph.initializers.push_back({.tensor = tensor, .constant = noted(std::move(constant))});
+    constant.name = model_.storage->keep(std::string(constant.name));
+    note_data_files(constant);
+    graph.initializers.push_back({.tensor = define_named(constant.name), .constant = std::move(constant)});
   }
 
   static Declaration declaration(TensorId tensor, std::string_view value_info) {
@@ -198,6 +165,8 @@ class Decoder {
         graph.outputs.push_back(declaration(resolve(name, "an output of graph", graph.name), f.bytes));
       } else if (const auto found = scopes_.back().tensors.find(name); found != scopes_.back().tensors.end()) {
         graph.annotations.push_back(declaration(found->second, f.bytes));
+      } else {
+        graph.stray_annotations.push_back(f.bytes);
       }
     }
   }
@@ -237,6 +206,7 @@ class Decoder {
       }
     }
     if (node.name.empty()) {
+      node.has_generated_name = true;
       const auto named = std::ranges::find_if(node.outputs, [](TensorId id) { return id != kNoTensor; });
       node.name = named != node.outputs.end() ? model_.name_of(*named) : node.op;
     }
@@ -244,30 +214,8 @@ class Decoder {
   }
 
   Attribute attribute(std::string_view message) {
-    Attribute result;
-    AttributeValue& value = result.value;
-    int64_t type = 0;
-    for (const Field& f : Fields(message)) {
-      switch (f.number) {
-        case field::attribute::kName: result.name = f.bytes; break;
-        case field::attribute::kReference: result.reference = f.bytes; break;
-        case field::attribute::kType: type = f.integer(); break;
-        case field::attribute::kInt: value = f.integer(); break;
-        case field::attribute::kFloat: value = std::bit_cast<float>(static_cast<uint32_t>(f.scalar)); break;
-        case field::attribute::kString: value = f.bytes; break;
-        case field::attribute::kInts: f.append_to(list_in<int64_t>(value)); break;
-        case field::attribute::kFloats: f.append_to(list_in<float>(value)); break;
-        case field::attribute::kStrings: list_in<std::string_view>(value).push_back(f.bytes); break;
-        case field::attribute::kTensor: value = std::make_shared<Constant>(noted(decode_tensor(f.bytes))); break;
-        case field::attribute::kSparseTensor:
-          value = std::make_shared<Constant>(noted(decode_sparse_tensor(f.bytes)));
-          break;
-        case field::attribute::kGraph: value = std::make_shared<Graph>(graph(f.bytes)); break;
-        case field::attribute::kTypeProto: value = std::make_shared<DeclaredType>(decode_type(f.bytes)); break;
-        default: break;
-      }
-    }
-    if (std::holds_alternative<std::monostate>(value)) value = empty_value(type);
+    Attribute result = decode_attribute(message, [this](std::string_view subgraph) { return graph(subgraph); });
+    if (const auto* constant = std::get_if<std::shared_ptr<const Constant>>(&result.value)) note_data_files(**constant);
     return result;
   }
 
@@ -290,9 +238,9 @@ void decode_model(Model& model) {
   model.graph = decoder.graph(graph);
   for (const Field& f : Fields(model.bytes->view())) {
     if (f.number == field::model::kIrVersion) model.ir_version = f.integer();
-    if (f.number == field::model::kOpsetImport) add_opset(model.opsets, f.bytes);
     if (f.number == field::model::kFunction) model.functions.push_back(decoder.function(f.bytes));
   }
+  model.opsets = decode_opsets(model.bytes->view(), field::model::kOpsetImport);
   if (model.opsets.empty()) {
     // Opsets came with IR version 3. They follow the graph, so a cut at that point loses them.
     if (model.ir_version >= 3) throw InputError("it names no opset, so it is truncated or was saved wrongly");

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 #include "lib/model/io/field_numbers.hpp"
@@ -71,6 +72,25 @@ ExternalData decode_external(std::string_view message) {
   return external;
 }
 
+/// What an attribute of the given AttributeType holds when the writer left out a zero or an empty list.
+AttributeValue empty_value(int64_t type) {
+  switch (type) {
+    case field::attribute::kFloatType: return 0.0F;
+    case field::attribute::kIntType: return int64_t{0};
+    case field::attribute::kStringType: return std::string_view();
+    case field::attribute::kFloatsType: return std::vector<float>();
+    case field::attribute::kIntsType: return std::vector<int64_t>();
+    case field::attribute::kStringsType: return std::vector<std::string_view>();
+    default: return {};
+  }
+}
+
+template <typename T>
+std::vector<T>& list_in(AttributeValue& value) {
+  auto* list = std::get_if<std::vector<T>>(&value);
+  return list != nullptr ? *list : value.emplace<std::vector<T>>();
+}
+
 }  // namespace
 
 std::string_view find_field(std::string_view message, int number) {
@@ -79,6 +99,25 @@ std::string_view find_field(std::string_view message, int number) {
     if (f.number == number) value = f.bytes;
   }
   return value;
+}
+
+std::vector<std::string_view> find_fields(std::string_view message, int number) {
+  std::vector<std::string_view> values;
+  for (const Field& f : Fields(message)) {
+    if (f.number == number) values.push_back(f.bytes);
+  }
+  return values;
+}
+
+Opsets decode_opsets(std::string_view message, int number) {
+  Opsets opsets;
+  for (const std::string_view entry : find_fields(message, number)) {
+    int& version = opsets[canonical_domain(find_field(entry, field::opset::kDomain))];
+    for (const Field& f : Fields(entry)) {
+      if (f.number == field::opset::kVersion) version = static_cast<int>(std::min<uint64_t>(f.scalar, INT32_MAX));
+    }
+  }
+  return opsets;
 }
 
 DeclaredType decode_type(std::string_view message) {
@@ -108,6 +147,7 @@ Constant decode_tensor(std::string_view message) {
   for (const Field& f : Fields(message)) {
     if (f.number == field::tensor::kDims) f.append_to(constant.dims);
     if (f.number == field::tensor::kDataType) constant.dtype = to_data_type(f.integer());
+    if (f.number == field::tensor::kName) constant.name = f.bytes;
     if (f.number == field::tensor::kRawData) raw_size = std::ssize(f.bytes);
     if (f.number == field::tensor::kDataLocation && f.integer() == 1) constant.external = decode_external(message);
   }
@@ -123,14 +163,44 @@ Constant decode_tensor(std::string_view message) {
 Constant decode_sparse_tensor(std::string_view message) {
   const std::string_view values = find_field(message, field::sparse_tensor::kValues);
   const std::string_view indices = find_field(message, field::sparse_tensor::kIndices);
-  Constant constant{.sparse_values = std::make_shared<Constant>(decode_tensor(values)),
+  Constant constant{.encoded = message,
+                    .sparse_values = std::make_shared<Constant>(decode_tensor(values)),
                     .sparse_indices = std::make_shared<Constant>(decode_tensor(indices))};
   for (const Field& f : Fields(message)) {
     if (f.number == field::sparse_tensor::kDims) f.append_to(constant.dims);
   }
+  constant.name = constant.sparse_values->name;
   constant.dtype = constant.sparse_values->dtype;
   constant.count = element_count(constant.dims, values);
   return constant;
+}
+
+Attribute decode_attribute(std::string_view message, const std::function<Graph(std::string_view)>& decode_graph) {
+  Attribute result;
+  AttributeValue& value = result.value;
+  int64_t type = 0;
+  for (const Field& f : Fields(message)) {
+    switch (f.number) {
+      case field::attribute::kName: result.name = f.bytes; break;
+      case field::attribute::kReference: result.reference = f.bytes; break;
+      case field::attribute::kType: type = f.integer(); break;
+      case field::attribute::kInt: value = f.integer(); break;
+      case field::attribute::kFloat: value = std::bit_cast<float>(static_cast<uint32_t>(f.scalar)); break;
+      case field::attribute::kString: value = f.bytes; break;
+      case field::attribute::kInts: f.append_to(list_in<int64_t>(value)); break;
+      case field::attribute::kFloats: f.append_to(list_in<float>(value)); break;
+      case field::attribute::kStrings: list_in<std::string_view>(value).push_back(f.bytes); break;
+      case field::attribute::kTensor: value = std::make_shared<Constant>(decode_tensor(f.bytes)); break;
+      case field::attribute::kSparseTensor: value = std::make_shared<Constant>(decode_sparse_tensor(f.bytes)); break;
+      case field::attribute::kGraph:
+        if (decode_graph) value = std::make_shared<Graph>(decode_graph(f.bytes));
+        break;
+      case field::attribute::kTypeProto: value = std::make_shared<DeclaredType>(decode_type(f.bytes)); break;
+      default: break;
+    }
+  }
+  if (std::holds_alternative<std::monostate>(value)) value = empty_value(type);
+  return result;
 }
 
 }  // namespace onnxscope

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
+#include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/wire.hpp"
 
@@ -21,6 +23,48 @@ std::string repeated(int number, const std::vector<T>& values, auto encode_one) 
   std::string bytes;
   for (const T& value : values) bytes += encode_one(number, value);
   return bytes;
+}
+
+/// A stored message with some fields replaced. The others, such as a denotation or a doc string, are kept.
+std::string with_field(std::string_view stored, std::initializer_list<int> replaced, const std::string& fields) {
+  std::string bytes = fields;
+  for (const Field& f : Fields(stored)) {
+    if (std::ranges::find(replaced, f.number) == replaced.end()) bytes += f.whole;
+  }
+  return bytes;
+}
+
+std::string encode_shape(const std::vector<DeclaredDim>& dims, std::string_view stored) {
+  std::vector<std::string_view> stored_dims = find_fields(stored, field::shape::kDim);
+  if (stored_dims.size() != dims.size()) stored_dims.assign(dims.size(), {});
+  std::string bytes;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    const auto& [size, name] = dims[axis];
+    std::string value;
+    if (size) value = integer_field(field::shape::kValue, *size);
+    if (!size && !name.empty()) value = bytes_field(field::shape::kParam, name);
+    bytes += bytes_field(field::shape::kDim,
+                         with_field(stored_dims[axis], {field::shape::kValue, field::shape::kParam}, value));
+  }
+  return bytes;
+}
+
+std::string encode_type(DeclaredType type, std::string_view stored = {}) {
+  namespace part = field::type;
+  const auto as_kind = [&](int kind, const std::string& value) {
+    return with_field(stored, {part::kTensor, part::kSequence, part::kMap, part::kSparseTensor, part::kOptional},
+                      bytes_field(kind, value));
+  };
+  const auto as_container = [&](int kind) {
+    return as_kind(
+        kind, bytes_field(part::kElement, encode_type(type, find_field(find_field(stored, kind), part::kElement))));
+  };
+  if (std::exchange(type.optional, false)) return as_container(part::kOptional);
+  if (std::exchange(type.kind, ValueKind::Tensor) == ValueKind::Sequence) return as_container(part::kSequence);
+  std::string tensor = integer_field(part::kElement, static_cast<int64_t>(type.dtype));
+  const std::string_view stored_shape = find_field(find_field(stored, part::kTensor), part::kShape);
+  if (type.shape) tensor += bytes_field(part::kShape, encode_shape(*type.shape, stored_shape));
+  return as_kind(part::kTensor, tensor);
 }
 
 struct ValueEncoder {
@@ -44,6 +88,9 @@ struct ValueEncoder {
     return typed(attribute::kStringsType, repeated(attribute::kStrings, values, bytes_field));
   }
   std::string operator()(const std::shared_ptr<const Constant>& constant) const {
+    if (constant->sparse_values) {
+      return typed(attribute::kSparseTensorType, bytes_field(attribute::kSparseTensor, constant->encoded));
+    }
     return typed(attribute::kTensorType, bytes_field(attribute::kTensor, constant->encoded));
   }
   std::string operator()(const std::shared_ptr<const Graph>& graph) const {
@@ -53,17 +100,6 @@ struct ValueEncoder {
     return typed(attribute::kTypeProtoType, bytes_field(attribute::kTypeProto, encode_type(*type)));
   }
 };
-
-std::string encode_shape(const std::vector<DeclaredDim>& dims) {
-  std::string bytes;
-  for (const DeclaredDim& dim : dims) {
-    std::string entry;
-    if (dim.size) entry = integer_field(field::shape::kValue, *dim.size);
-    if (!dim.size && !dim.name.empty()) entry = bytes_field(field::shape::kParam, dim.name);
-    bytes += bytes_field(field::shape::kDim, entry);
-  }
-  return bytes;
-}
 
 void append_little_endian(std::string& bytes, uint64_t bits, int width) {
   for (int shift = 0; shift < width; shift += 8) bytes += static_cast<char>(bits >> static_cast<unsigned>(shift));
@@ -94,43 +130,28 @@ uint64_t bits_of(DataType dtype, double value) {
 }  // namespace
 
 std::string encode_attribute(const Attribute& attribute) {
-  return bytes_field(field::attribute::kName, attribute.name) + std::visit(ValueEncoder(), attribute.value);
-}
-
-std::string encode_node(const Node& node, std::span<const std::string_view> names) {
-  const auto tensor_field = [&](int number, TensorId id) {
-    return bytes_field(number, id == kNoTensor ? std::string_view() : names[id]);
-  };
-  std::string bytes = repeated(field::node::kInput, node.inputs, tensor_field);
-  bytes += repeated(field::node::kOutput, node.outputs, tensor_field);
-  bytes += bytes_field(field::node::kName, node.name) + bytes_field(field::node::kOp, node.op);
-  for (const Attribute& attribute : node.attributes) {
-    bytes += bytes_field(field::node::kAttribute, encode_attribute(attribute));
-  }
-  if (!node.domain.empty()) bytes += bytes_field(field::node::kDomain, node.domain);
-  if (!node.overload.empty()) bytes += bytes_field(field::node::kOverload, node.overload);
+  std::string bytes =
+      bytes_field(field::attribute::kName, attribute.name) + std::visit(ValueEncoder(), attribute.value);
+  if (!attribute.reference.empty()) bytes += bytes_field(field::attribute::kReference, attribute.reference);
   return bytes;
 }
 
-std::string encode_type(const DeclaredType& type) {
-  std::string tensor = integer_field(field::type::kElement, static_cast<int64_t>(type.dtype));
-  if (type.shape) tensor += bytes_field(field::type::kShape, encode_shape(*type.shape));
-  std::string bytes = bytes_field(field::type::kTensor, tensor);
-  const auto wrap = [&](int number) { bytes = bytes_field(number, bytes_field(field::type::kElement, bytes)); };
-  if (type.kind == ValueKind::Sequence) wrap(field::type::kSequence);
-  if (type.optional) wrap(field::type::kOptional);
-  return bytes;
+std::string encode_value_info(std::string_view name, const DeclaredType& type, std::string_view stored) {
+  namespace part = field::value_info;
+  const std::string_view stored_type = find_field(stored, part::kType);
+  // An unchanged type keeps its bytes, and with them what DeclaredType does not hold, such as a map's keys.
+  if (!stored.empty() && decode_type(stored_type) == type) return std::string(stored);
+  return with_field(stored, {part::kName, part::kType},
+                    bytes_field(part::kName, name) + bytes_field(part::kType, encode_type(type, stored_type)));
 }
 
-std::string encode_value_info(std::string_view name, const DeclaredType& type) {
-  return bytes_field(field::value_info::kName, name) + bytes_field(field::value_info::kType, encode_type(type));
-}
-
-std::string encode_tensor(std::string_view name, DataType dtype, std::span<const int64_t> dims, std::string_view raw) {
+Constant make_constant(Storage& storage, std::string_view name, DataType dtype, std::span<const int64_t> dims,
+                       std::string_view raw) {
   std::string bytes;
   for (const int64_t dim : dims) bytes += integer_field(field::tensor::kDims, dim);
   bytes += integer_field(field::tensor::kDataType, static_cast<int64_t>(dtype));
-  return bytes + bytes_field(field::tensor::kName, name) + bytes_field(field::tensor::kRawData, raw);
+  bytes += bytes_field(field::tensor::kName, name) + field_header(field::tensor::kRawData, raw.size());
+  return decode_tensor(storage.keep(std::move(bytes.append(raw))));
 }
 
 std::string encode_opset(std::string_view domain, int version) {

@@ -9,12 +9,13 @@
 
 namespace onnxscope {
 
+/// A subgraph is given as it was stored. The writer encodes edited ones.
 std::string encode_attribute(const Attribute& attribute);
-/// `names` is indexed by TensorId.
-std::string encode_node(const Node& node, std::span<const std::string_view> names);
-std::string encode_type(const DeclaredType& type);
-std::string encode_value_info(std::string_view name, const DeclaredType& type);
-std::string encode_tensor(std::string_view name, DataType dtype, std::span<const int64_t> dims, std::string_view raw);
+/// `stored` is the old message, if there is one. What it has beside the name and the type is kept.
+std::string encode_value_info(std::string_view name, const DeclaredType& type, std::string_view stored = {});
+/// A stored tensor with this raw data, whose bytes `storage` owns.
+Constant make_constant(Storage& storage, std::string_view name, DataType dtype, std::span<const int64_t> dims,
+                       std::string_view raw);
 std::string encode_opset(std::string_view domain, int version);
 
 /// Elements as raw_data holds them. Reals may be of float, double, float16 or bfloat16.

@@ -1,4 +1,4 @@
-// The field numbers of onnx.proto that are read or written. They are part of the format, and never change.
+// The field numbers of onnx.proto that are read or written. field_numbers.cpp checks them against protobuf's.
 #pragma once
 
 #include <cstdint>
@@ -59,6 +59,7 @@ inline constexpr int kGraph = 6;
 inline constexpr int kFloats = 7;
 inline constexpr int kInts = 8;
 inline constexpr int kStrings = 9;
+inline constexpr int kDocString = 13;
 inline constexpr int kTypeProto = 14;
 inline constexpr int kType = 20;
 inline constexpr int kReference = 21;
@@ -73,6 +74,7 @@ enum Type : uint8_t {
   kFloatsType = 6,
   kIntsType = 7,
   kStringsType = 8,
+  kSparseTensorType = 11,
   kTypeProtoType = 13,
 };
 }  // namespace attribute

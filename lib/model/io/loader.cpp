@@ -6,10 +6,10 @@
 #include <array>
 
 #include "lib/model/io/decode_model.hpp"
-#include "lib/support/strings.hpp"
-#include "lib/support/system.hpp"
 #include "lib/model/io/text_format.hpp"
 #include "lib/model/io/wire.hpp"
+#include "lib/support/strings.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {
@@ -34,7 +34,7 @@ constexpr auto kOtherFormats = std::to_array<Signature>({
     {5, "\0\0\0{"sv, "is a safetensors file, which holds weights but no graph"},
 });
 
-/// The first characters that are no space and no byte order mark.
+/// The first characters after any spaces and byte order mark.
 std::string opening_of(std::string_view bytes) {
   const size_t start = bytes.substr(0, 4096).find_first_not_of("\xEF\xBB\xBF \t\r\n");
   return start == std::string_view::npos ? "" : lower_case(bytes.substr(start, 16));
@@ -65,7 +65,7 @@ Model decode(std::shared_ptr<const FileBytes> bytes, const std::filesystem::path
   try {
     decode_model(model);
   } catch (const WireError& error) {
-    throw InputError(fmt::format("is not a whole ONNX model: {}", error.what()));
+    throw InputError(fmt::format("is not a complete ONNX model: {}", error.what()));
   }
   return model;
 }

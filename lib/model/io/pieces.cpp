@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "lib/model/io/constant_reader.hpp"
-#include "lib/support/system.hpp"
 #include "lib/model/io/wire.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {
@@ -83,6 +83,12 @@ void Pieces::append_message(int number, Pieces message) {
   append_owned(field_header(number, message.size_));
   size_ += message.size_;
   std::ranges::move(message.list_, std::back_inserter(list_));
+}
+
+std::string Pieces::joined() const {
+  std::string bytes;
+  for (const auto& piece : list_) std::visit([&](const auto& part) { bytes += part; }, piece);
+  return bytes;
 }
 
 std::vector<fs::path> Pieces::write(const Model& model, const fs::path& path) const {

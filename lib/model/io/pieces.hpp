@@ -19,6 +19,7 @@ class Pieces {
 
   /// Writes them as a model, and copies the external data files that would be left behind. Returns the copies.
   std::vector<std::filesystem::path> write(const Model& model, const std::filesystem::path& path) const;
+  std::string joined() const;
 
  private:
   std::vector<std::variant<std::string_view, std::string>> list_;

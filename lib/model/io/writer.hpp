@@ -1,23 +1,19 @@
-// Writes a model back with new type annotations. Everything else is copied byte for byte, unknown fields included.
+// Saves a model. What its plain types hold is written as it is now, so an edit needs no further step.
+// All else, such as weights, doc strings and unknown fields, is copied byte for byte from the file that it came from.
 #pragma once
 
 #include <filesystem>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "lib/model/graph.hpp"
 
 namespace onnxscope {
 
-using Annotations = std::unordered_map<TensorId, DeclaredType>;
+/// Also copies the external data files that would be left behind, and returns the copies. Throws InputError.
+std::vector<std::filesystem::path> write_model(const Model& model, const std::filesystem::path& path);
 
-/// Also lists the nodes in execution order, and copies external data files that would be left behind.
-/// Returns the copies. Throws InputError.
-std::vector<std::filesystem::path> write_annotated(const Model& model, const Annotations& annotations,
-                                                   const std::filesystem::path& path);
-
-/// The same for a copy of a model whose main graph was changed. No initializer is listed as an input.
-std::vector<std::filesystem::path> write_edited(const Model& model, const std::filesystem::path& path);
+/// The same bytes in memory, for a small model.
+std::string encode_model(const Model& model);
 
 }  // namespace onnxscope

@@ -6,22 +6,18 @@
 #include <algorithm>
 #include <cctype>
 
-#include "lib/check/data_table.hpp"
-#include "lib/support/error.hpp"
 #include "lib/report/format/json.hpp"
 #include "lib/report/format/table.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {
 
 std::string options_of(const Runtime& runtime) {
   std::vector<std::string> options;
-  const auto add = [&](std::string_view name, const std::vector<std::string>& choices) {
-    if (!choices.empty()) options.push_back(fmt::format("--{} {}", name, fmt::join(choices, "|")));
-  };
-  add("device", runtime.devices);
-  add("precision", runtime.precisions);
-  add("storage", runtime.storages);
+  for (const OptionSpec& option : runtime.options) {
+    options.push_back(fmt::format("--{} {}", option.name, fmt::join(option.choices, "|")));
+  }
   if (runtime.has_plugins) options.emplace_back("--plugin OP");
   return fmt::format("{}", fmt::join(options, "  "));
 }
@@ -59,9 +55,9 @@ std::string targets_json(std::span<const Target> targets) {
                     {"summary", runtime.summary},
                     {"versions", runtime.versions},
                     {"default_version", target.options.runtime_version},
-                    {"devices", runtime.devices},
-                    {"precisions", runtime.precisions},
-                    {"storages", runtime.storages},
+                    {"devices", runtime.choices("device")},
+                    {"precisions", runtime.choices("precision")},
+                    {"storages", runtime.choices("storage")},
                     {"plugins", runtime.has_plugins},
                     {"fallback", runtime.fallback_device.empty() ? Json() : Json(runtime.fallback_device)}});
   }
@@ -75,10 +71,7 @@ std::string rule_text(const Rule& rule, const Style& style) {
            wrapped(prose, kLabelWidth, style.prose_width()) + '\n';
   };
   return style.paint(Tone::Strong, rule.id) + '\n' + line("what", rule.title) + line("why", rule.why) +
-         line("remedy", rule.remedy) + line("evidence", to_string(rule.evidence)) + line("source", rule.source) +
-         (rule.rewritten_ops.empty()
-              ? ""
-              : line("fix", fmt::format("has rewrites for {}", fmt::join(split(rule.rewritten_ops, ","), ", "))));
+         line("remedy", rule.remedy) + line("evidence", to_string(rule.evidence)) + line("source", rule.source);
 }
 
 std::string rule_list_text(std::span<const Rule* const> rules, const Style& style) {

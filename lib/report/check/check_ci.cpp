@@ -96,7 +96,8 @@ std::string check_github(CheckResults results, const Gate& gate) {
       text +=
           fmt::format("::{} file={},title={}::{}", severity == "note" ? "notice" : severity, github_text(model, "%:,"),
                       github_text(title, "%:,"), github_text(consequence(placement, group), "%"));
-      for (const std::string& line : details(placement, group, kNodesPerAnnotation)) text += "%0A" + github_text(line, "%");
+      for (const std::string& line : details(placement, group, kNodesPerAnnotation))
+        text += "%0A" + github_text(line, "%");
       text += '\n';
     }
     // The runner also reads "##[command]" anywhere in a plain line.

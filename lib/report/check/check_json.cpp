@@ -19,7 +19,7 @@ Json to_json(const Finding& finding, const Placement& placement, const Gate& gat
           {"runtime_message", or_null(finding.log)},
           {"supported_while", or_null(finding.supported_while)},
           {"remedy", finding.rule->remedy},
-          {"fixable", has_rewrite(finding, placement)},
+          {"fixable", finding.is_fixable},
           {"in_baseline", finding.is_known}};
 }
 
@@ -77,12 +77,14 @@ Json sarif_result(const CheckResult& result, const Finding& finding, const Gate&
 Json summary_json(const Placement& placement, const Gate& gate) {
   const TargetOptions& options = placement.options;
   const Crossings& crossings = placement.crossings;
-  return {{"target",
-           {{"name", placement.target},
-            {"device", or_null(options.device)},
-            {"runtime_version", or_null(options.runtime_version)},
-            {"precision", or_null(options.precision)},
-            {"storage", or_null(options.storage)}}},
+  // The keys of these options are there for every target.
+  Json target = {{"name", placement.target},
+                 {"device", nullptr},
+                 {"runtime_version", or_null(options.runtime_version)},
+                 {"precision", nullptr},
+                 {"storage", nullptr}};
+  for (const auto& [option, choice] : options.choices) target[option] = choice;
+  return {{"target", std::move(target)},
           {"verdict", to_string(gate.verdict(placement))},
           {"partitions", placement.partitions},
           {"on_target",

@@ -8,8 +8,6 @@
 #include <map>
 #include <set>
 
-#include "lib/check/data_table.hpp"
-
 namespace onnxscope {
 namespace {
 
@@ -55,7 +53,8 @@ std::string consequence(const Placement& placement, const FindingGroup& group) {
   if (first.rule->id.starts_with("gate/"))
     return first.status == Status::Rejected ? "the gate fails" : "the gate is not decided";
   if (first.status == Status::Rejected) return fmt::format("{} {} rejected", subject, one ? "is" : "are");
-  if (!first.supported_while.empty()) return fmt::format("{} {} on the sizes", subject, one ? "depends" : "depend");
+  if (!first.supported_while.empty())
+    return fmt::format("whether {} {} within this limit depends on the sizes", subject, one ? "is" : "are");
   if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");
   if (first.status != Status::Fallback) return subject;
   return fmt::format("{} {} back to the {}", subject, one ? "falls" : "fall", placement.fallback_device);
@@ -79,20 +78,13 @@ std::vector<std::string> finding_lines(const Placement& placement, const Finding
   return lines;
 }
 
-bool has_rewrite(const Finding& finding, const Placement& placement) {
-  if (!finding.node || finding.status <= Status::Supported || !finding.supported_while.empty()) return false;
-  const auto ops = split(finding.rule->rewritten_ops, ",");
-  return std::ranges::find(ops, placement.nodes[*finding.node].op) != ops.end();
-}
-
 std::string remedy_of(const FindingGroup& group, const Placement& placement) {
   std::set<std::string_view> ops;
   for (const Finding* finding : group.findings) {
-    if (has_rewrite(*finding, placement)) ops.insert(placement.nodes[*finding->node].op);
+    if (finding->is_fixable) ops.insert(placement.nodes[*finding->node].op);
   }
   if (ops.empty()) return std::string(group.rule().remedy);
-  return fmt::format("{} `onnxscope fix` with this target has a rewrite for {}.", group.rule().remedy,
-                     fmt::join(ops, ", "));
+  return fmt::format("{} `onnxscope fix` with this target can rewrite {}.", group.rule().remedy, fmt::join(ops, ", "));
 }
 
 std::string count_line(const Placement& placement) {

@@ -25,8 +25,6 @@ std::string consequence(const Placement& placement, const FindingGroup& group);
 std::string node_label(const Placement& placement, const Finding& finding);
 /// A line for each of the first `most` findings, and one for the rest.
 std::vector<std::string> finding_lines(const Placement& placement, const FindingGroup& group, size_t most);
-/// Whether `fix` has a rewrite for such a node. Only `fix` can tell whether its preconditions hold.
-bool has_rewrite(const Finding& finding, const Placement& placement);
 std::string remedy_of(const FindingGroup& group, const Placement& placement);
 
 /// "122 nodes: 120 supported, 1 folded, 1 fallback."
@@ -45,7 +43,7 @@ Tone tone_of(Verdict verdict);
 std::vector<CheckResults> by_model(CheckResults results);
 /// A row for each target.
 Table verdict_matrix(CheckResults results, const Gate& gate);
-/// A row for each operator that is not at home on all targets, and a column for each target.
+/// A row for each operator that some target does not support, and a column for each target.
 Table operator_matrix(CheckResults results);
 
 }  // namespace onnxscope

@@ -56,9 +56,9 @@ Table comparison(const FixReport& report) {
   return table;
 }
 
-Json side_json(const rewrite::Stage& stage, const Figure& macs, const std::optional<Placement>& placement,
+Json side_json(const rewrite::Snapshot& snapshot, const Figure& macs, const std::optional<Placement>& placement,
                const Gate& gate) {
-  Json side = {{"nodes", stage.model->graph.nodes.size()}, {"macs", macs.complete ? to_json(macs.count) : Json()}};
+  Json side = {{"nodes", snapshot.model->graph.nodes.size()}, {"macs", macs.complete ? to_json(macs.count) : Json()}};
   if (placement) side.update(summary_json(*placement, gate));
   return side;
 }

@@ -132,8 +132,7 @@ class Painter {
     for (const Tensor* tensor : tensors) families[family_of(analysis_.path(*tensor))].push_back(tensor);
     std::map<const Tensor*, std::pair<std::string, std::string>> drawn;
     for (const auto& [family, members] : families) {
-      for (const Tensor* tensor :
-           std::span(members).first(members.size() > kMaxEdgesPerTensor ? 1 : members.size())) {
+      for (const Tensor* tensor : std::span(members).first(members.size() > kMaxEdgesPerTensor ? 1 : members.size())) {
         const std::string more =
             members.size() > kMaxEdgesPerTensor ? fmt::format(", and {} like it", members.size() - 1) : "";
         drawn[tensor] = {analysis_.path(*tensor), fmt::format("{} {}{}", tensor->value.dtype, role, more)};

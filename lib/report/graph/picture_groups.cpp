@@ -6,9 +6,9 @@
 #include <cctype>
 #include <set>
 
-#include "lib/support/error.hpp"
 #include "lib/profile/rollup.hpp"
 #include "lib/report/format/text.hpp"
+#include "lib/support/error.hpp"
 
 namespace onnxscope {
 namespace {
@@ -84,7 +84,7 @@ std::vector<Group> by_module(const std::vector<Item>& items, const Positions& vi
   return groups;
 }
 
-/// Of a stack of like layers, the first is opened up, and the others share a box.
+/// Repeated layers are collapsed into one box, except the first.
 std::vector<Group> with_repeats_folded(const std::vector<Item>& items, const std::vector<Group>& groups, size_t depth) {
   const auto is_same_item = [&](size_t a, size_t b) {
     return items[a].step->node->op == items[b].step->node->op && items[a].macs == items[b].macs &&

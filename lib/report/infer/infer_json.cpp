@@ -3,8 +3,8 @@
 
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/report/infer/infer_report.hpp"
 #include "lib/report/format/json.hpp"
+#include "lib/report/infer/infer_report.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {

@@ -10,7 +10,7 @@
 
 namespace onnxscope {
 
-/// `all` also lists constants, shape arithmetic, bodies and the middle of a long model.
+/// `all` also lists constants, shape arithmetic, subgraphs and the middle of a long model.
 std::string infer_text(const Analysis& analysis, const Summary& summary, const Style& style, bool all);
 /// `why` may be null.
 std::string infer_json(const Analysis& analysis, const Summary& summary, const SizeAdvice& advice, const Tensor* why);

@@ -6,8 +6,8 @@
 
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/report/infer/infer_report.hpp"
 #include "lib/report/format/table.hpp"
+#include "lib/report/infer/infer_report.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -166,7 +166,7 @@ class InferText {
     const auto is_limit = [](const Constraint& c) { return c.reason.kind == ConstraintKind::Representable; };
     std::vector<std::string> more;
     if (hidden_ > 0)
-      more.push_back(fmt::format("{} that are constants, shapes or inside bodies", with_separators(hidden_)));
+      more.push_back(fmt::format("{} that are constants, shapes or inside subgraphs", with_separators(hidden_)));
     if (!all_ && std::ranges::any_of(analysis_.constraints, is_limit))
       more.emplace_back("the limits of 32-bit arithmetic");
     if (!more.empty()) line += style_.paint(Tone::Faint, fmt::format(" --all adds {}.", fmt::join(more, ", and ")));

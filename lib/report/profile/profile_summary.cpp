@@ -105,11 +105,12 @@ std::vector<Fact> facts_of(const ProfileReport& report) {
   }
   if (const auto zeros = total.zero_share()) {
     const auto patterned = std::ranges::count(profile.nodes, std::optional(true), &NodeCost::two_of_four);
-    facts.push_back({.label = "sparsity",
-                     .text = fmt::format("{} of {} weights are 0, which leaves {} MACs; {} with a 2:4 pattern",
-                                         as_percent(*zeros), with_separators(total.inspected_params),
-                                         count_text(total.effective_macs.value_or(0), with_separators, kMaxFormulaLength),
-                                         counted(patterned, "node"))});
+    facts.push_back(
+        {.label = "sparsity",
+         .text = fmt::format("{} of {} weights are 0, which leaves {} MACs; {} with a 2:4 pattern", as_percent(*zeros),
+                             with_separators(total.inspected_params),
+                             count_text(total.effective_macs.value_or(0), with_separators, kMaxFormulaLength),
+                             counted(patterned, "node"))});
   }
   if (!profile.excluded_ops.empty())
     facts.push_back({.label = "left out", .text = fmt::format("{}", fmt::join(profile.excluded_ops, ", "))});

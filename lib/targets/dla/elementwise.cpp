@@ -2,38 +2,37 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/targets/dla/layer.hpp"
 #include "lib/symbolic/printer.hpp"
+#include "lib/targets/dla/layer.hpp"
 
 namespace onnxscope::dla {
 namespace {
 
-void activation(Layer& layer) {
+void activation(const Layer& layer) {
   layer.note_low_rank();
 }
 
-void since_8_4(Layer& layer) {
+void since_8_4(const Layer& layer) {
   if (!layer.platform().since(8, 0)) {
-    const bool leaky = layer.op().is("LeakyRelu");
-    layer.refuse(kActivation, "DLA has it from TensorRT 8.4",
-                 leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA" : "");
+    const bool leaky = layer.is("LeakyRelu");
+    layer.refuse({kActivation, leaky ? "ActivationLayer (with ActivationType = LEAKY_RELU) not supported for DLA" : ""},
+                 "DLA supports it from TensorRT 8.4");
   } else if (!layer.platform().since(8, 4)) {
-    layer.op().report(kActivation, layer.op().is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
-                      "it is documented from TensorRT 8.4");
+    layer.report(kActivation, layer.is("LeakyRelu") ? Status::Uncertain : Status::Fallback,
+                 "it is documented from TensorRT 8.4");
   }
-  if (layer.op().is("PRelu") && !layer.is_constant(1))
-    layer.refuse(kComputedWeights, "its slope is computed at run time");
+  if (layer.is("PRelu") && !layer.is_constant(1)) layer.refuse(kComputedWeights, "its slope is computed at run time");
   layer.note_low_rank();
 }
 
-void disputed_unary(Layer& layer) {
+void disputed_unary(const Layer& layer) {
   const bool listed = layer.platform().since(8, 6, 12);
-  layer.op().report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
-                    fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
-                                layer.node().op));
+  layer.report(kElementwiseOperation, listed ? Status::Uncertain : Status::Fallback,
+               fmt::format("{} is listed for DLA from TensorRT 8.6.12, by one of NVIDIA's sources but not another",
+                           layer.node().op));
 }
 
-void clip(Layer& layer) {
+void clip(const Layer& layer) {
   const auto bound = [&](size_t index, std::string_view name, double missing) -> std::optional<double> {
     if (!layer.has_input(index)) return layer.node().real(name, static_cast<float>(missing));
     const auto values = layer.numbers(index);
@@ -52,7 +51,7 @@ void clip(Layer& layer) {
   layer.note_low_rank();
 }
 
-void scale(Layer& layer) {
+void scale(const Layer& layer) {
   for (size_t i = 1; layer.has_input(i); ++i) {
     if (!layer.is_constant(i)) layer.doubt(kComputedWeights, "its parameters are computed at run time");
   }
@@ -70,53 +69,57 @@ Condition broadcasts_on_orin(const Shape& small, const Shape& large, bool consta
   return same_dims(small.from(-2), {1, 1}) && (constant || same_dims(small.before(-3), large.before(-3)));
 }
 
-void check_broadcast(Layer& layer, size_t left, size_t right) {
-  const int64_t rank = std::max<int64_t>(layer.output().rank(), 4);
+void check_broadcast(const Layer& layer, size_t left, size_t right) {
+  const int64_t rank = std::max<int64_t>(layer.output_shape().rank(), 4);
   const auto padded = [&](const Shape& shape) { return Shape::filled(rank - shape.rank(), 1) + shape; };
-  const Shape a = padded(layer.input(left));
-  const Shape b = padded(layer.input(right));
+  const Shape a = padded(layer.shape(left));
+  const Shape b = padded(layer.shape(right));
   const Condition same = same_dims(a, b);
   if (surely(same)) return;
-  // The usual case needs no message.
-  const bool is_scalar = (layer.is_constant(right) && b.numel() == 1) || (layer.is_constant(left) && a.numel() == 1);
-  if (is_scalar && layer.platform().orin && layer.platform().since(8, 5)) return;
 
   const Platform& platform = layer.platform();
-  const std::string inputs = fmt::format("inputs are {} and {}", layer.input(left), layer.input(right));
+  const Shape& first = layer.shape(left);
+  const Shape& second = layer.shape(right);
   if (!platform.orin && !platform.since(8, 5)) {
-    layer.require(kElementwiseBroadcast, same, inputs, "DLA allows only same dimensions inputs to Elementwise");
+    layer.require({kElementwiseBroadcast, "DLA allows only same dimensions inputs to Elementwise"}, same,
+                  "inputs are {} and {}", first, second);
     return;
   }
-  const bool with_constant = layer.is_constant(left) || layer.is_constant(right);
-  const Shape out = padded(layer.output());
+  const auto with_inputs = [&](std::string_view text) {
+    return fmt::format("inputs are {} and {}; {}", first, second, text);
+  };
+  const Shape out = padded(layer.output_shape());
   const Condition allowed = same || (same_dims(a, out) && broadcasts_on_orin(b, a, layer.is_constant(right))) ||
                             (same_dims(b, out) && broadcasts_on_orin(a, b, layer.is_constant(left)));
-  if (layer.output().rank() < 4 && !surely(allowed)) {
-    layer.doubt(kElementwiseBroadcast, inputs + "; it is not documented how DLA broadcasts below rank 4");
-  } else if (!layer.require(kElementwiseBroadcast, allowed, inputs + "; DLA broadcasts only Nx1x1x1 and NxCx1x1")) {
+  if (layer.output_shape().rank() < 4 && !surely(allowed)) {
+    layer.doubt(kElementwiseBroadcast, with_inputs("it is not documented how DLA broadcasts below rank 4"));
     return;
-  } else if (platform.orin && !platform.since(8, 5) && with_constant) {
-    layer.refuse(kElementwiseBroadcast, inputs + "; before 8.5, this becomes a Scale layer on the GPU");
+  }
+  if (!layer.require(kElementwiseBroadcast, allowed, "inputs are {} and {}; DLA broadcasts only Nx1x1x1 and NxCx1x1",
+                     first, second))
+    return;
+  if (platform.orin && !platform.since(8, 5) && (layer.is_constant(left) || layer.is_constant(right))) {
+    layer.refuse(kElementwiseBroadcast, with_inputs("before 8.5, this becomes a Scale layer on the GPU"));
   } else if (!platform.orin || !platform.since(8, 5)) {
-    layer.doubt(kElementwiseBroadcast, inputs + "; it is not known whether this chip broadcasts with this version");
+    layer.doubt(kElementwiseBroadcast, with_inputs("it is not known whether this chip broadcasts with this version"));
   }
 }
 
-void elementwise(Layer& layer) {
+void elementwise(const Layer& layer) {
   for (size_t i = 1; layer.has_input(i); ++i) check_broadcast(layer, 0, i);
   layer.note_low_rank();
 }
 
-void subtraction(Layer& layer) {
-  if (!layer.platform().since(8, 2)) layer.refuse(kElementwiseOperation, "DLA has SUB from TensorRT 8.2");
+void subtraction(const Layer& layer) {
+  if (!layer.platform().since(8, 2)) layer.refuse(kElementwiseOperation, "DLA supports Sub from TensorRT 8.2");
   elementwise(layer);
 }
 
-void division_or_power(Layer& layer) {
-  const bool power = layer.op().is("Pow");
+void division_or_power(const Layer& layer) {
+  const bool power = layer.is("Pow");
   const std::string refusal = fmt::format("DLA cores do not support {} ElementWise operation", power ? "POW" : "DIV");
   if (!layer.platform().since(8, 6, 12) || (power && !layer.is_constant(0) && !layer.is_constant(1))) {
-    layer.refuse(kElementwiseOperation, layer.describe_for(""), refusal);
+    layer.refuse({kElementwiseOperation, refusal}, describe_inputs(layer));
   } else {
     layer.doubt(kElementwiseOperation,
                 fmt::format("NVIDIA documents it for this version, but a log of 10.3 says \"{}\"", refusal));
@@ -124,21 +127,20 @@ void division_or_power(Layer& layer) {
   elementwise(layer);
 }
 
-bool is_comparison(const Step* step) {
-  return step != nullptr &&
-         (step->is("Equal") || step->node->op.starts_with("Greater") || step->node->op.starts_with("Less"));
+bool is_comparison(const Node& node) {
+  return (node.op == "Equal" && node.domain.empty()) || node.op.starts_with("Greater") || node.op.starts_with("Less");
 }
 
-bool compares_on_dla(const Step& step, const Platform& platform) {
+bool compares_on_dla(const Node& node, const Platform& platform) {
   if (!platform.orin || !platform.int8) return false;
-  if (step.node->op.ends_with("OrEqual")) return platform.since(10, 0);
-  return step.is("Equal") ? platform.since(8, 5) : platform.since(8, 6, 12);
+  if (node.op.ends_with("OrEqual")) return platform.since(10, 0);
+  return node.op == "Equal" ? platform.since(8, 5) : platform.since(8, 6, 12);
 }
 
-void comparison(Layer& layer) {
+void comparison(const Layer& layer) {
   const auto is_cast = [](const Op* reader) { return reader != nullptr && reader->is("Cast"); };
-  if (!compares_on_dla(layer.op(), layer.platform())) {
-    layer.refuse(kComparison, fmt::format("{} has no {}", layer.platform().description(), layer.node().op));
+  if (!compares_on_dla(layer.node(), layer.platform())) {
+    layer.refuse(kComparison, fmt::format("{} does not support {}", layer.platform().description(), layer.node().op));
   } else if (!std::ranges::all_of(layer.readers(), is_cast)) {
     layer.refuse(kComparison, "its result is used without a Cast");
   } else if (layer.node().op.ends_with("OrEqual")) {
@@ -147,10 +149,11 @@ void comparison(Layer& layer) {
   elementwise(layer);
 }
 
-void cast(Layer& layer) {
+void cast(const Layer& layer) {
   const Tensor& from = *layer.op().inputs.at(0);
-  if (is_comparison(from.producer) && compares_on_dla(*from.producer, layer.platform())) return;
-  const Tensor* to = layer.op().output(0);
+  const Step* source = from.producer;
+  if (source != nullptr && is_comparison(*source->node) && compares_on_dla(*source->node, layer.platform())) return;
+  const Tensor* to = layer.output(0);
   if (to != nullptr && to->value.dtype == from.value.dtype) {
     layer.doubt(kIdentity, "this Cast changes nothing, so it is a copy");
   } else {
@@ -158,23 +161,23 @@ void cast(Layer& layer) {
   }
 }
 
-void softmax(Layer& layer) {
-  const Shape& x = layer.input(0);
+void softmax(const Layer& layer) {
+  const Shape& x = layer.shape(0);
   if (!layer.platform().orin) {
-    layer.refuse(kSoftmax, fmt::format("input is {}; Xavier's DLA has no Softmax", x));
+    layer.refuse(kSoftmax, fmt::format("input is {}; Xavier's DLA does not support Softmax", x));
     return;
   }
-  const bool flattens = layer.op().opset < 13;
+  const bool flattens = layer.opset() < 13;
   int64_t axis = layer.node().integer("axis", flattens ? 1 : -1);
   if (axis >= 0) axis -= x.rank();
-  layer.require(kSoftmax, axis >= -3, fmt::format("input is {}, and the axis is the batch", x));
+  layer.require(kSoftmax, axis >= -3, "input is {}, and the axis is the batch", x);
   const Condition only_axis = equal(x.with(axis, 1).from(-3).numel(), 1);
   if (!layer.platform().since(8, 5)) {
-    layer.require(kSoftmax, equal(x.with(axis, 1).numel(), 1),
-                  fmt::format("input is {}; in 8.4 all dims but the axis must be 1", x));
+    layer.require(kSoftmax, equal(x.with(axis, 1).numel(), 1), "input is {}; in 8.4 all dims but the axis must be 1",
+                  x);
   }
   layer.require(kSoftmax, only_axis || x[axis] <= 1024,
-                fmt::format("input is {}; with other dims above 1, the axis may be at most 1024", x));
+                "input is {}; with other dims above 1, the axis may be at most 1024", x);
   if (flattens || x.rank() < 4) {
     layer.doubt(kSoftmax, fmt::format("input is {}; {} it gets reshapes on the GPU, and may go there too", x,
                                       flattens ? "before opset 13" : "below rank 4"));

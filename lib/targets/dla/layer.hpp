@@ -1,55 +1,38 @@
 // One node as TensorRT's layer check sees it.
 #pragma once
 
-#include <map>
-#include <unordered_map>
 #include <vector>
 
-#include "lib/targets/dla/platform.hpp"
-#include "lib/targets/dla/rules.hpp"
 #include "lib/check/inspection.hpp"
 #include "lib/infer/rule_set.hpp"
+#include "lib/targets/dla/platform.hpp"
+#include "lib/targets/dla/rules.hpp"
 
 namespace onnxscope::dla {
 
 inline constexpr int64_t kMaxDim = 8192;
 
-/// The ops that read a tensor's contents. A model output has a null reader.
-std::vector<const Op*> readers_of(const Tensor* tensor, const RuntimeGraph& graph);
+/// The ops that read a tensor. A model output has a null reader.
+std::vector<const Op*> readers_of(const Tensor* tensor, const EditableGraph& graph);
 
-/// Most layers have the conditions of some layer before them.
-using ConditionTexts = std::map<const Rule*, std::unordered_map<Condition, std::string, ConditionHash>>;
-
+/// A layer that is beyond a limit falls back to the GPU, and one whose limits depend on open sizes is uncertain.
 class Layer : public Inspection {
  public:
-  Layer(Op& op, RuntimeGraph& graph, const Platform& platform) : Inspection(op, graph), platform_(platform) {}
+  Layer(CheckContext& context, const Op& op, const Platform& platform);
 
   const Platform& platform() const { return platform_; }
-  std::vector<const Op*> readers() const { return readers_of(op().output(0), graph()); }
+  std::vector<const Op*> readers() const { return readers_of(output(), graph()); }
 
-  /// Without a `log` of its own, TensorRT prints the line that it has for any refusal.
-  void refuse(const Rule& rule, std::string message, std::string_view log = {}) const;
-  /// Refuses if the condition is false, and keeps it if it depends on the input sizes. False unless it holds.
-  bool require(const Rule& rule, const Condition& condition, std::string_view message, std::string_view log = {});
-  bool require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high);
-  /// Keeps the limit if it depends on the input sizes. The caller refuses.
-  bool exceeds_for_sure(const Rule& rule, const Dim& value, int64_t most);
-  bool require_rank_4(std::string_view log = {});
+  void require_within(const Rule& rule, std::string_view what, const Dim& value, int64_t low, int64_t high) const;
+  bool require_rank_4(std::string_view log = {}) const;
   /// For layers that TensorRT wraps in reshapes.
   void note_low_rank() const;
-  /// Reports the conditions that were kept, unless the layer is refused anyway.
-  void state_conditions(ConditionTexts& texts);
 
  private:
-  using RuleConditions = std::pair<const Rule*, std::vector<Condition>>;
-
-  void keep(const Rule& rule, const Condition& condition);
-
   const Platform& platform_;
-  std::vector<RuleConditions> conditions_;
 };
 
-using LayerRules = RuleSet<void (*)(Layer&)>;
+using LayerRules = RuleSet<void (*)(const Layer&)>;
 
 void add_convolution_rules(LayerRules& rules);
 void add_elementwise_rules(LayerRules& rules);
@@ -57,6 +40,6 @@ void add_movement_rules(LayerRules& rules);
 void add_unsupported_rules(LayerRules& rules);
 
 /// The limits that hold for every layer.
-void check_tensors(Layer& layer);
+void check_tensors(const Layer& layer);
 
 }  // namespace onnxscope::dla

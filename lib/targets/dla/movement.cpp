@@ -4,27 +4,27 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/targets/dla/layer.hpp"
 #include "lib/symbolic/printer.hpp"
+#include "lib/targets/dla/layer.hpp"
 
 namespace onnxscope::dla {
 namespace {
 
-void concatenation(Layer& layer) {
-  const Shape& out = layer.output();
+void concatenation(const Layer& layer) {
+  const Shape& out = layer.output_shape();
   const int64_t axis = layer.node().integer("axis", 1);
   if (!layer.has_input(1))
-    layer.refuse(kConcat, "it has one input", "Concatenation on DLA requires at least two inputs");
+    layer.refuse({kConcat, "Concatenation on DLA requires at least two inputs"}, "it has one input");
   if (axis != -3 && axis != out.rank() - 3) {
-    layer.refuse(kConcat, fmt::format("output is {}, joined on axis {}", out, axis),
-                 "DLA only supports concatenation on the C dimension");
+    layer.refuse({kConcat, "DLA only supports concatenation on the C dimension"},
+                 fmt::format("output is {}, joined on axis {}", out, axis));
   }
   layer.note_low_rank();
 }
 
-void slice(Layer& layer) {
+void slice(const Layer& layer) {
   if (!layer.platform().since(8, 4)) {
-    layer.refuse(kSlice, "DLA has Slice from TensorRT 8.4");
+    layer.refuse(kSlice, "DLA supports Slice from TensorRT 8.4");
     return;
   }
   if (!layer.require_rank_4("DLA only supports slicing 4 dimensional tensors")) return;
@@ -35,41 +35,41 @@ void slice(Layer& layer) {
   if (steps && std::ranges::count(*steps, 1) != std::ssize(*steps)) {
     layer.refuse(kSlice, fmt::format("its steps are [{}]", fmt::join(*steps, ", ")));
   }
-  layer.require(kSlice, equal(layer.input(0)[0], layer.output()[0]),
-                fmt::format("it cuts the batch of {}", layer.input(0)));
+  layer.require(kSlice, equal(layer.shape(0)[0], layer.output_shape()[0]), "it cuts the batch of {}", layer.shape(0));
 }
 
-bool is_slice_or_concat(const Step* step) {
-  return step != nullptr && (step->is("Slice") || step->is("Split") || step->is("Concat"));
+bool is_slice_or_concat(const auto* node) {
+  return node != nullptr && node->is_any_of({"Concat", "Slice", "Split"});
 }
 
-void shuffle(Layer& layer) {
+void shuffle(const Layer& layer) {
   const Platform& platform = layer.platform();
-  const Shape& from = layer.input(0);
-  const Shape& to = layer.output();
-  const std::string change = fmt::format("{} becomes {}", from, to);
+  const Shape& from = layer.shape(0);
+  const Shape& to = layer.output_shape();
+  const auto change = [&](std::string_view remark = {}) { return fmt::format("{} becomes {}{}", from, to, remark); };
   if (from.rank() != 4 || to.rank() != 4 || !platform.since(8, 5)) {
     const bool keeps_rank_4 = from.rank() == 4 && to.rank() == 4;
-    layer.refuse(kShuffle, keeps_rank_4 ? change + ", which DLA does from TensorRT 8.5" : change,
-                 "(SHUFFLE): Unsupported on DLA");
+    layer.refuse({kShuffle, "(SHUFFLE): Unsupported on DLA"},
+                 change(keeps_rank_4 ? ", which DLA supports from TensorRT 8.5" : ""));
     return;
   }
-  const bool moves_batch =
-      layer.op().is("Transpose") && layer.node().integers("perm", std::vector<int64_t>{3}).at(0) != 0;
-  layer.require(kShuffle, !moves_batch && equal(from[0], to[0]), change + ", which moves or changes the batch");
-  const bool beside_slice =
-      is_slice_or_concat(layer.op().inputs.at(0)->producer) || std::ranges::any_of(layer.readers(), is_slice_or_concat);
-  if (!platform.since(8, 6) && layer.op().is("Reshape") && beside_slice) {
-    layer.refuse(kShuffle, change,
-                 "This version of DLA does not support reshape layers directly connected to Slice or Concat");
+  const bool moves_batch = layer.is("Transpose") && layer.node().integers("perm", std::vector<int64_t>{3}).at(0) != 0;
+  layer.require(kShuffle, !moves_batch && equal(from[0], to[0]), "{} becomes {}, which moves or changes the batch",
+                from, to);
+  const bool beside_slice = is_slice_or_concat(layer.op().inputs.at(0)->producer) ||
+                            std::ranges::any_of(layer.readers(), is_slice_or_concat<Op>);
+  if (!platform.since(8, 6) && layer.is("Reshape") && beside_slice) {
+    layer.refuse(
+        {kShuffle, "This version of DLA does not support reshape layers directly connected to Slice or Concat"},
+        change());
   }
-  if (!platform.orin) layer.doubt(kShuffle, change + "; it is not known whether Xavier runs any shuffle");
+  if (!platform.orin) layer.doubt(kShuffle, change("; it is not known whether Xavier runs any shuffle"));
 }
 
 /// The largest scale of this mode, or 0.
 int largest_scale(const Layer& layer) {
   const Node& node = layer.node();
-  const bool legacy = node.op == "Upsample" || layer.op().opset < 11;
+  const bool legacy = node.op == "Upsample" || layer.opset() < 11;
   const std::string_view mode = node.text("mode", "nearest");
   const std::string_view coordinates =
       legacy ? "asymmetric" : node.text("coordinate_transformation_mode", "half_pixel");
@@ -81,22 +81,22 @@ int largest_scale(const Layer& layer) {
   return mode == "linear" && (coordinates == "half_pixel" || coordinates == "pytorch_half_pixel") ? 4 : 0;
 }
 
-void resize(Layer& layer) {
+void resize(const Layer& layer) {
   if (!layer.require_rank_4()) return;
   const Node& node = layer.node();
   const int largest = largest_scale(layer);
   if (largest == 0) {
     layer.refuse(kResize,
-                 fmt::format("mode {} with {} coordinates and this rounding is not in TensorRT {}'s DLA",
+                 fmt::format("mode {} with {} coordinates and this rounding is unsupported on DLA in TensorRT {}",
                              node.text("mode", "nearest"), node.text("coordinate_transformation_mode", "the default"),
                              layer.platform().options.runtime_version));
     return;
   }
-  if (layer.has_input(3) && layer.input(3).numel() != 0) {
-    layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", layer.input(0), layer.output()));
+  if (layer.has_input(3) && layer.shape(3).numel() != 0) {
+    layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", layer.shape(0), layer.output_shape()));
     return;
   }
-  auto scales = layer.numbers(node.op == "Resize" && layer.op().opset >= 11 ? 2 : 1);
+  auto scales = layer.numbers(node.op == "Resize" && layer.opset() >= 11 ? 2 : 1);
   if (node.find("scales") != nullptr) {
     const std::vector<float> listed = node.reals("scales");
     scales.emplace(listed.begin(), listed.end());
@@ -107,20 +107,20 @@ void resize(Layer& layer) {
   }
   const auto fits = [&](double scale) { return scale == std::floor(scale) && scale >= 1 && scale <= largest; };
   if ((*scales)[0] != 1 || (*scales)[1] != 1 || !std::ranges::all_of(*scales, fits)) {
-    layer.refuse(kResize, fmt::format("its scales are [{}]; DLA takes [1, 1, h, w] with whole numbers up to {}",
+    layer.refuse(kResize, fmt::format("its scales are [{}]; DLA supports [1, 1, h, w] with whole numbers up to {}",
                                       fmt::join(*scales, ", "), largest));
   }
 }
 
-void pad_or_tile(Layer& layer) {
+void pad_or_tile(const Layer& layer) {
   const bool may_run = layer.platform().since(10, 7) && layer.node().text("mode", "constant") == "constant";
-  layer.op().report(kUnsupportedLayer, may_run ? Status::Uncertain : Status::Fallback,
-                    fmt::format("{} is a kind of slice that DLA {}", layer.node().op,
-                                may_run ? "may have from TensorRT 10.7" : "does not have"));
+  layer.report(kUnsupportedLayer, may_run ? Status::Uncertain : Status::Fallback,
+               fmt::format("{} is a kind of slice that DLA {}", layer.node().op,
+                           may_run ? "may support from TensorRT 10.7" : "does not support"));
 }
 
-void copy(Layer& layer) {
-  layer.doubt(kIdentity, fmt::format("{} becomes an Identity layer, which DLA does not have", layer.node().op));
+void copy(const Layer& layer) {
+  layer.doubt(kIdentity, fmt::format("{} becomes an Identity layer, which DLA does not support", layer.node().op));
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 namespace onnxscope::dla {
 
 Platform::Platform(const TargetOptions& chosen)
-    : orin(chosen.device == "orin"),
+    : orin(chosen["device"] == "orin"),
       version(Version::parse(chosen.runtime_version)),
-      int8(chosen.precision == "int8"),
+      int8(chosen["precision"] == "int8"),
       options(chosen) {}
 
 bool Platform::is_documented() const {
@@ -17,7 +17,7 @@ bool Platform::is_documented() const {
 
 std::string Platform::description() const {
   return fmt::format("DLA on {}, TensorRT {}, {}", orin ? "Orin" : "Xavier", options.runtime_version,
-                     options.precision);
+                     options["precision"]);
 }
 
 }  // namespace onnxscope::dla

@@ -17,8 +17,8 @@ struct Platform {
   bool since(int major, int minor, int patch = 0) const { return version >= Version{major, minor, patch}; }
   /// Whether this version is known to have shipped with DLA for this chip, with rules that are published.
   bool is_documented() const;
-  int64_t largest_batch() const { return since(8, 4) ? 4096 : 32; }
-  size_t most_subgraphs() const { return since(8, 5) ? 16 : 8; }
+  int64_t max_batch() const { return since(8, 4) ? 4096 : 32; }
+  size_t max_subgraphs() const { return since(8, 5) ? 16 : 8; }
   std::string description() const;
 };
 

@@ -43,7 +43,7 @@ inline constexpr Rule kUnknownShape = {
 
 inline constexpr Rule kDataDependentShape = {
     .id = "dla/data-dependent-shape",
-    .title = "DLA has no tensors whose size depends on data",
+    .title = "DLA does not support tensors whose size depends on data",
     .evidence = Evidence::Documented,
     .why = "Every buffer is laid out when the engine is built.",
     .remedy = "Cut the model before the node that selects by value, and run the rest on the GPU.",
@@ -54,20 +54,20 @@ inline constexpr Rule kUnknownOperator = {
     .id = "dla/unknown-operator",
     .title = "It is not known how TensorRT builds this operator",
     .evidence = Evidence::Inferred,
-    .why = "The parser takes it, but the layers that it becomes are not listed for DLA.",
+    .why = "The parser accepts it, but the TensorRT layers that it becomes are not listed for DLA.",
     .remedy = "Build with trtexec --verbose to see its layers. A plugin always runs on the GPU.",
     .source = kSupportList,
 };
 
 inline constexpr Rule kUnsupportedLayer = {
     .id = "dla/unsupported-layer",
-    .title = "DLA has no layer for this operator",
+    .title = "DLA does not support this operator",
     .evidence = Evidence::Documented,
     .why = "A node runs on DLA only if all the TensorRT layers that it becomes do.",
     .remedy =
-        "Replace it with operators that DLA has, move it to the start or the end of the model, or allow GPU fallback.",
+        "Replace it with operators that DLA supports, move it to the start or the end of the model, or allow GPU "
+        "fallback.",
     .source = kSupportList,
-    .rewritten_ops = "DepthToSpace,SpaceToDepth",
 };
 
 inline constexpr Rule kDataType = {
@@ -83,7 +83,7 @@ inline constexpr Rule kDataType = {
 
 inline constexpr Rule kTensorSize = {
     .id = "dla/tensor-size",
-    .title = "A dim of a tensor is beyond DLA's limit",
+    .title = "DLA limits the channels, the height and the width of a tensor",
     .evidence = Evidence::Documented,
     .why = "Each of the last three dims of a layer's inputs and outputs is at most 8192.",
     .remedy =
@@ -94,9 +94,9 @@ inline constexpr Rule kTensorSize = {
 
 inline constexpr Rule kBatchSize = {
     .id = "dla/batch-size",
-    .title = "The batch is beyond DLA's limit",
+    .title = "DLA limits the batch size",
     .evidence = Evidence::Documented,
-    .why = "The batch is at most 4096 from TensorRT 8.4, and was 32 in an older log.",
+    .why = "The batch is at most 4096 from TensorRT 8.4. A log of an older version shows a limit of 32.",
     .remedy = "Use a smaller batch. All dims before the last three count as batch.",
     .source = kGuide,
 };
@@ -130,19 +130,18 @@ inline constexpr Rule kComputedWeights = {
 
 inline constexpr Rule kConvolutionLimit = {
     .id = "dla/convolution-limit",
-    .title = "A convolution's attribute is beyond DLA's limit",
+    .title = "DLA limits a convolution's attributes and channels",
     .evidence = Evidence::Documented,
     .why =
         "On each axis the kernel and the dilation are at most 32, the stride at most 8, and each pad less than the "
         "kernel. Channels are at most 8192.",
     .remedy = "Split the convolution into smaller ones, or pad its input with a convolution of its own.",
     .source = kHeaders,
-    .rewritten_ops = "Conv",
 };
 
 inline constexpr Rule kConvolutionBuffer = {
     .id = "dla/convolution-buffer",
-    .title = "A convolution does not fit DLA's convolution buffer",
+    .title = "A convolution must fit DLA's convolution buffer",
     .evidence = Evidence::Documented,
     .why = "One output channel's weights and the input rows under the kernel must fit 16 banks of 32 KiB together.",
     .remedy =
@@ -153,22 +152,22 @@ inline constexpr Rule kConvolutionBuffer = {
 
 inline constexpr Rule kDeconvolutionLimit = {
     .id = "dla/deconvolution-limit",
-    .title = "A transposed convolution's attribute is beyond DLA's limit",
+    .title = "DLA limits a transposed convolution's attributes",
     .evidence = Evidence::Documented,
-    .why = "Pads are 0, and groups and dilation 1. Kernel and stride are at most 32, and no square of 23 to 32.",
+    .why =
+        "The pads must be 0, and the groups and the dilation must be 1. The kernel and the stride are at most 32, and "
+        "squares of 23 to 32 are unsupported.",
     .remedy = "Use a kernel equal to the stride with no padding and one group, or a nearest Resize followed by a Conv.",
     .source = kHeaders,
-    .rewritten_ops = "ConvTranspose",
 };
 
 inline constexpr Rule kPoolingLimit = {
     .id = "dla/pooling-limit",
-    .title = "A pool's attribute is beyond DLA's limit",
+    .title = "DLA limits a pool's window, stride and padding",
     .evidence = Evidence::Documented,
     .why = "On each axis the window is at most 8, the stride at most 16 and each pad at most 7.",
     .remedy = "Use a chain of smaller pools: two 5x5 pools of stride 1 make a 9x9.",
     .source = kHeaders,
-    .rewritten_ops = "MaxPool",
 };
 
 inline constexpr Rule kPoolingPadding = {
@@ -191,7 +190,7 @@ inline constexpr Rule kPoolingCeilMode = {
 
 inline constexpr Rule kActivation = {
     .id = "dla/activation",
-    .title = "DLA does not have this activation",
+    .title = "DLA does not support this activation",
     .evidence = Evidence::Documented,
     .why = "DLA has a fixed set of activations, of which LeakyRelu and PRelu came with TensorRT 8.4.",
     .remedy = "Use Relu, Sigmoid, Tanh, LeakyRelu or a Clip from 0 to at most 127. SiLU, as Sigmoid and Mul, runs too.",
@@ -200,29 +199,27 @@ inline constexpr Rule kActivation = {
 
 inline constexpr Rule kElementwiseOperation = {
     .id = "dla/elementwise-operation",
-    .title = "DLA does not have this element-wise operation",
+    .title = "DLA does not support this element-wise operation",
     .evidence = Evidence::Documented,
-    .why = "DLA has sum, difference, product, maximum, minimum and Abs. NVIDIA's sources disagree on Div and Pow.",
+    .why = "DLA supports Add, Sub, Mul, Max, Min and Abs. NVIDIA's sources disagree on Div and Pow.",
     .remedy = "Write a division by a constant as a Mul, and a negation as a Mul by -1.",
     .source = kSupportList,
-    .rewritten_ops = "Div,Neg",
 };
 
 inline constexpr Rule kElementwiseBroadcast = {
     .id = "dla/elementwise-broadcast",
-    .title = "DLA does not broadcast these shapes",
+    .title = "DLA broadcasts only a few shapes",
     .evidence = Evidence::Log,
-    .why = "Xavier up to 8.4 needs equal shapes. Orin from 8.5 also takes N x C x 1 x 1 and N x 1 x 1 x 1.",
+    .why = "Xavier up to TensorRT 8.4 needs equal shapes. Orin from 8.5 also supports N x C x 1 x 1 and N x 1 x 1 x 1.",
     .remedy =
         "Enlarge the smaller input to the other's shape first, with a nearest Resize or a ConvTranspose whose kernel "
         "is its stride. Fold a constant into the Conv before it.",
     .source = kLogs,
-    .rewritten_ops = "Add,Max,Min,Mul,Sub,Sum",
 };
 
 inline constexpr Rule kComparison = {
     .id = "dla/comparison",
-    .title = "DLA compares only in INT8 on Orin, straight into a cast",
+    .title = "DLA supports a comparison only in INT8 on Orin, and only before a Cast",
     .evidence = Evidence::Documented,
     .why = "DLA has no Boolean tensors, so a comparison and its cast are one layer.",
     .remedy = "Use --precision int8 and follow the comparison with a Cast, or move it off DLA.",
@@ -231,21 +228,20 @@ inline constexpr Rule kComparison = {
 
 inline constexpr Rule kReduce = {
     .id = "dla/reduce",
-    .title = "DLA does not have this reduction",
+    .title = "DLA supports almost no reductions",
     .evidence = Evidence::Log,
     .why =
-        "Only a maximum over C, H or W runs there, from 8.6.12. A mean is refused at any size, before TensorRT turns "
-        "it into a pool.",
+        "Only a maximum over C, H or W is supported, from TensorRT 8.6.12. A mean falls back at any size, because it "
+        "is checked before TensorRT turns it into a pool.",
     .remedy =
         "For a mean over H and W use AveragePool with that window, or a chain of them above 8x8. For a maximum use "
         "MaxPool.",
     .source = kLogs,
-    .rewritten_ops = "GlobalAveragePool,GlobalMaxPool,ReduceMax,ReduceMean",
 };
 
 inline constexpr Rule kConcat = {
     .id = "dla/concat",
-    .title = "DLA joins two or more tensors along the channels only",
+    .title = "DLA concatenates only two or more tensors, and only along the channels",
     .evidence = Evidence::Documented,
     .why = "The inputs are laid side by side in memory, which works for the channels alone.",
     .remedy = "Concatenate along C while the tensors have rank 4, or cut the model before this node.",
@@ -265,7 +261,9 @@ inline constexpr Rule kShuffle = {
     .id = "dla/shuffle",
     .title = "DLA reshapes and transposes only from rank 4 to rank 4, keeping the batch",
     .evidence = Evidence::Log,
-    .why = "Neighbouring reshapes and transposes are merged into one layer, which leaves DLA if any part of it does.",
+    .why =
+        "Adjacent reshapes and transposes are merged into one layer, which falls back if any part of it is "
+        "unsupported.",
     .remedy =
         "Keep rank 4: use a 1x1 Conv in place of Flatten and Gemm, and for a channel shuffle. Or cut the model before "
         "this node.",
@@ -274,14 +272,15 @@ inline constexpr Rule kShuffle = {
 
 inline constexpr Rule kResize = {
     .id = "dla/resize",
-    .title = "DLA resizes only by whole constant scales, in a few modes",
+    .title = "DLA resizes only by constant integer scales, in a few modes",
     .evidence = Evidence::Documented,
-    .why = "DLA has nearest from TensorRT 8.2 and linear from 8.4, with no sizes, align_corners or cubic.",
+    .why =
+        "DLA supports nearest from TensorRT 8.2 and linear from 8.4. The sizes input, align_corners and cubic are "
+        "unsupported.",
     .remedy =
         "Give scales [1, 1, h, w] instead of sizes: up to 32 for nearest with asymmetric and floor, up to 4 for linear "
         "with half_pixel.",
     .source = kHeaders,
-    .rewritten_ops = "Resize",
 };
 
 inline constexpr Rule kSoftmax = {
@@ -318,15 +317,14 @@ inline constexpr Rule kIdentity = {
     .id = "dla/identity",
     .title = "It is not known whether TensorRT removes a copy before it places layers",
     .evidence = Evidence::Inferred,
-    .why = "The parser makes an Identity layer of it, which DLA does not have.",
+    .why = "The parser turns it into an Identity layer, which DLA does not support.",
     .remedy = "Remove the node from the model.",
     .source = kSupportList,
-    .rewritten_ops = "Cast,Dropout,Identity",
 };
 
 inline constexpr Rule kQuantization = {
     .id = "dla/quantization",
-    .title = "DLA does not take QuantizeLinear and DequantizeLinear nodes",
+    .title = "DLA does not support QuantizeLinear and DequantizeLinear nodes",
     .evidence = Evidence::Documented,
     .why = "Up to TensorRT 10.7, DLA takes its INT8 scales from calibration alone.",
     .remedy = "Strip them and pass their scales as a calibration cache; NVIDIA's qdq-translator does both.",
@@ -335,11 +333,14 @@ inline constexpr Rule kQuantization = {
 
 inline constexpr Rule kSubgraphLimit = {
     .id = "dla/subgraph-limit",
-    .title = "The model splits into more DLA subgraphs than a core takes",
+    .title = "The model splits into more DLA subgraphs than a core supports",
     .evidence = Evidence::Log,
     .why =
-        "A core takes 16 subgraphs, or 8 with TensorRT 7. The rest run on the GPU; which those are is not predictable.",
-    .remedy = "Remove the fallbacks between DLA nodes, the most frequent first; each joins two subgraphs.",
+        "A core supports 16 subgraphs, or 8 with TensorRT 7. The rest run on the GPU, and it cannot be predicted which "
+        "those are.",
+    .remedy =
+        "Remove the fallbacks between DLA nodes, starting with the most frequent cause. Each one that you remove joins "
+        "two subgraphs.",
     .source = kLogs,
 };
 
@@ -357,7 +358,7 @@ inline constexpr Rule kSubgraphMemory = {
 
 inline constexpr Rule kStandalone = {
     .id = "dla/without-fallback",
-    .title = "A build without --allowGPUFallback needs more than layers that fit",
+    .title = "A build without --allowGPUFallback has further requirements",
     .evidence = Evidence::Log,
     .why =
         "Reformatting, constants that are operands, shape arithmetic and the parser's own reshapes all run on the GPU.",

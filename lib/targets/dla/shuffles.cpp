@@ -6,11 +6,6 @@
 namespace onnxscope::dla {
 namespace {
 
-bool is_shuffle(const Op* step) {
-  return step != nullptr && step->status < Status::Rejected && !step->is_blank() &&
-         step->is_any_of({"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"});
-}
-
 bool keeps_element_order(const std::vector<Op*>& chain, int64_t rank) {
   const auto is_transpose = [](const Op* step) { return step->is("Transpose"); };
   if (!std::ranges::all_of(chain, is_transpose)) return std::ranges::none_of(chain, is_transpose);
@@ -27,7 +22,12 @@ bool keeps_element_order(const std::vector<Op*>& chain, int64_t rank) {
 
 }  // namespace
 
-std::vector<Op*> shuffle_chain(Op& op, const RuntimeGraph& graph) {
+std::vector<Op*> shuffle_chain(Op& op, const CheckContext& context) {
+  const EditableGraph& graph = context.graph;
+  const auto is_shuffle = [&](const Op* other) {
+    return other != nullptr && other->subgraph == op.subgraph && context.status(*other) < Status::Rejected &&
+           !other->is_unanalyzed() && other->is_any_of({"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"});
+  };
   std::vector<Op*> chain;
   if (!is_shuffle(&op)) return chain;
   if (is_shuffle(graph.producer(op.input(0))) && graph.sole_reader(op.input(0)) == &op) return chain;
@@ -38,7 +38,7 @@ std::vector<Op*> shuffle_chain(Op& op, const RuntimeGraph& graph) {
   return chain;
 }
 
-bool is_erased(const std::vector<Op*>& chain, const RuntimeGraph& graph) {
+bool is_erased(const std::vector<Op*>& chain, const EditableGraph& graph) {
   const auto& from = chain.front()->inputs.at(0)->value.shape;
   const auto& to = chain.back()->output(0)->value.shape;
   const std::vector<const Op*> readers = readers_of(chain.back()->output(0), graph);

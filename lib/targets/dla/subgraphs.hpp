@@ -1,14 +1,14 @@
 // The pieces that DLA runs in one go, and what a build needs of them.
 #pragma once
 
+#include "lib/check/context.hpp"
 #include "lib/targets/dla/platform.hpp"
-#include "lib/check/runtime_graph.hpp"
 
 namespace onnxscope::dla {
 
 /// A reshape on the GPU or a change of batch lies between layers that cannot be in one subgraph.
 bool joins(const Tensor& input, const Op& reader);
 
-void review_subgraphs(RuntimeGraph& graph, const Platform& platform);
+void review_subgraphs(CheckContext& context, const Platform& platform);
 
 }  // namespace onnxscope::dla

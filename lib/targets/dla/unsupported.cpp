@@ -1,4 +1,4 @@
-// Operators whose TensorRT layers DLA does not have at all.
+// Operators whose TensorRT layers DLA does not support at all.
 #include <algorithm>
 #include <cctype>
 
@@ -7,27 +7,27 @@
 namespace onnxscope::dla {
 namespace {
 
-void no_layer(Layer& layer) {
+void no_layer(const Layer& layer) {
   layer.refuse(kUnsupportedLayer, fmt::format("{} is unsupported on DLA", layer.node().op));
 }
 
-void no_activation(Layer& layer) {
+void no_activation(const Layer& layer) {
   layer.refuse(kActivation, fmt::format("{} is unsupported on DLA", layer.node().op));
 }
 
-void no_unary(Layer& layer) {
+void no_unary(const Layer& layer) {
   std::string name(layer.node().op);
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-  layer.refuse(kElementwiseOperation, layer.describe_for(""),
-               fmt::format("Unary operation: {} is not supported on DLA", name));
+  layer.refuse({kElementwiseOperation, fmt::format("Unary operation: {} is not supported on DLA", name)},
+               describe_inputs(layer));
 }
 
-void no_reduction(Layer& layer) {
+void no_reduction(const Layer& layer) {
   layer.refuse(kReduce, fmt::format("{} is unsupported on DLA", layer.node().op));
 }
 
-void quantization(Layer& layer) {
-  layer.refuse(kQuantization, "DLA takes implicit quantisation only; the layers around this node may leave it too");
+void quantization(const Layer& layer) {
+  layer.refuse(kQuantization, "DLA supports implicit quantisation only; the layers around this node may leave it too");
 }
 
 }  // namespace

@@ -9,19 +9,19 @@ namespace onnxscope {
 
 inline constexpr Rule kUnlistedOperator = {
     .id = "file/operator",
-    .title = "The target file does not have this operator on the target",
+    .title = "The target file does not list this operator as supported",
     .evidence = Evidence::Documented,
     .why = "The file does not list it, or lists it with another status.",
-    .remedy = "Write it with operators that the file lists, or add it to the file.",
+    .remedy = "Decompose the operator into ones that the file lists, or add it to the file.",
     .source = "your target file",
 };
 
 inline constexpr Rule kListedLimit = {
     .id = "file/limit",
-    .title = "The target file has this operator, but not in this form",
+    .title = "The target file limits the forms of this operator",
     .evidence = Evidence::Documented,
     .why = "An entry can limit opsets, types, attributes, rank, dims and which inputs are constants.",
-    .remedy = "Change what the message names, or widen the entry.",
+    .remedy = "Change what the message names, or relax the entry in the file.",
     .source = "your target file",
 };
 

@@ -5,33 +5,25 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "lib/check/predicates/requirement.hpp"
 #include "lib/check/target.hpp"
-#include "lib/model/type_set.hpp"
 
 namespace onnxscope {
 
-/// What is missing is not limited.
 struct ListedOperator {
   Status status = Status::Supported;
   std::string note;
-  int64_t min_opset = 1;
-  int64_t max_opset = INT64_MAX;
-  /// Of the first input.
-  std::optional<TypeSet> types;
-  std::optional<std::vector<std::string>> attributes;
-  std::vector<size_t> constant_inputs;
-  std::optional<int64_t> max_rank;
-  std::optional<int64_t> max_dim;
+  Requirements requirements;
 };
 
 struct TargetFile {
   std::string name;
-  std::string extends;
+  /// The built-in target that it extends, or null.
+  const Runtime* base = nullptr;
   TargetOptions options;
   std::string fallback_device;
-  /// What is gone before placement, where no built-in target decides that; if missing, only Constant nodes.
+  /// Without a base: what is folded before placement. If it is missing, only Constant nodes are.
   std::optional<Origin> folds;
   std::map<std::string, ListedOperator> operators;  // by qualified name
 };
@@ -39,7 +31,7 @@ struct TargetFile {
 /// Throws InputError.
 TargetFile read_target_file(const std::filesystem::path& path);
 
-/// An op that the file lists is decided by the file alone. The others keep the status of the built-in target.
-void apply_target_file(const Target& target, RuntimeGraph& graph);
+/// An op that the file lists is decided by the file alone. The others keep the status that the base gave them.
+void apply_target_file(const TargetFile& file, CheckContext& context);
 
 }  // namespace onnxscope

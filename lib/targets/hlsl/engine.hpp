@@ -11,6 +11,9 @@ namespace onnxscope::hlsl {
 inline constexpr int64_t kMaxGroups = 65535;
 
 const DataTable& table();
+const Predicates& predicates();
+/// The labels of the table's requirements: when a node that fails one stops the model.
+std::vector<std::string_view> stage_labels();
 
 struct Engine {
   explicit Engine(const TargetOptions& options);
@@ -25,17 +28,17 @@ struct Engine {
 };
 
 /// Checks the file as a whole. Returns whether the importer runs its optimiser.
-bool check_file(RuntimeGraph& graph, const Engine& engine);
+bool check_file(CheckContext& context, const Engine& engine);
 /// The checks of the import, and of each later stage.
-void validate(const Inspection& at, const DataTable::Row& row, const Engine& engine);
-void refuse_unregistered(const Inspection& at, const Engine& engine);
+void validate(const Inspection& node, const DataTable::Row& row, const Engine& engine);
+void refuse_unregistered(const Inspection& node, const Engine& engine);
 
 /// Whether its result is computed on the CPU when the input shapes are set.
-bool is_evaluated_on_cpu(const Inspection& at);
+bool is_evaluated_on_cpu(const NodeView& node);
 
-void check_window(const Inspection& at, const Engine& engine);
-void check_dispatch(const Inspection& at, const Engine& engine);
-void check_buffer(const Inspection& at, const Tensor& tensor);
-void check_texture(const Inspection& at, const Tensor& tensor);
+void check_window(const Inspection& node, const Engine& engine);
+void check_dispatch(const Inspection& node, const Engine& engine);
+void check_buffer(const Inspection& node, const Tensor& tensor);
+void check_texture(const Inspection& node, const Tensor& tensor);
 
 }  // namespace onnxscope::hlsl

@@ -19,21 +19,21 @@ bool is_elementwise(const Op& op) {
 
 }  // namespace
 
-bool is_evaluated_on_cpu(const Inspection& at) {
-  const Op& op = at.op();
+bool is_evaluated_on_cpu(const NodeView& node) {
+  const Op& op = node.op();
   if (op.is_any_of({"Shape", "Size"})) return true;
   const auto all_inputs = [&](const auto& holds) {
     return std::ranges::all_of(op.inputs, [&](const Tensor* input) { return input == nullptr || holds(*input); });
   };
-  if (!all_inputs([&](const Tensor& input) { return at.graph().is_constant(&input); })) return false;
+  if (!all_inputs([&](const Tensor& input) { return node.graph().is_constant(&input); })) return false;
   if (op.is_any_of({"Dropout", "Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"})) return true;
-  if (op.is("Transpose")) return at.type() == DataType::Float;
+  if (op.is("Transpose")) return node.type() == DataType::Float;
   if (is_elementwise(op)) {
-    return all_inputs([](const Tensor& input) { return surely(input.value.shape.value().numel() <= kMaxCpuElements); });
+    return all_inputs([](const Tensor& input) { return surely(shape_of(input).numel() <= kMaxCpuElements); });
   }
-  const bool has_routine = op.is("Slice") || (op.is("Concat") && at.type() == DataType::Float) ||
-                           (op.is("Gather") && at.input(0).rank() <= 1 && at.input(1).rank() <= 1);
-  return has_routine && surely(at.output().numel() < kMaxCpuElements);
+  const bool has_routine = op.is("Slice") || (op.is("Concat") && node.type() == DataType::Float) ||
+                           (op.is("Gather") && node.shape(0).rank() <= 1 && node.shape(1).rank() <= 1);
+  return has_routine && surely(node.output_shape().numel() < kMaxCpuElements);
 }
 
 }  // namespace onnxscope::hlsl

@@ -14,8 +14,8 @@ inline constexpr Rule kUnknownVersion = {
     .title = "A rule of this engine version is not known",
     .evidence = Evidence::Inferred,
     .why =
-        "Engines 5.3 to 5.8 are covered, but 15 operators of 5.3 are not, nor the newest opset of 5.3 and of 5.6 and "
-        "later.",
+        "Engines 5.3 to 5.8 are covered. Not known are the rules of 15 operators in 5.3, and the newest supported "
+        "opset in 5.3 and from 5.6 on.",
     .remedy =
         "Export at opset 18 or lower with IR version 8. On 5.5 and later, the console command "
         "nne.hlsl.getoperatorsupportmatrix lists the engine's operators.",
@@ -27,19 +27,19 @@ inline constexpr Rule kFile = {
     .title = "The importer cannot read the file as it is stored",
     .evidence = Evidence::Source,
     .why =
-        "It takes one file of less than 2 GiB that holds every weight, in the fields that it knows, with the rank of "
-        "each input, and it compares names without regard to case.",
-    .remedy = "Save the model as one file with onnx.save(onnx.load(path), new_path), and mend what the message names.",
+        "It needs a single file of less than 2 GiB that holds every weight and states the rank of each input. It reads "
+        "only some storage fields, and compares names without regard to case.",
+    .remedy = "Save the model as one file with onnx.save(onnx.load(path), new_path), and fix what the message names.",
     .source = kEngineSource,
 };
 
 inline constexpr Rule kNotOptimized = {
     .id = "hlsl/not-optimized",
-    .title = "The importer folds less of this model than it could",
+    .title = "The importer skips some constant folding for this model",
     .evidence = Evidence::Source,
     .why =
         "It skips its optimiser for a model with float16 weights, inputs or outputs, and does not fold initializers "
-        "that are also listed as inputs. Nodes that would have vanished must then pass the checks.",
+        "that are also listed as inputs. Nodes that would have been folded must then be supported.",
     .remedy = "Run `onnxscope fix`, which folds constants and takes initializers off the inputs.",
     .source = kEngineSource,
     .warns = true,
@@ -51,8 +51,8 @@ inline constexpr Rule kOperator = {
     .evidence = Evidence::Source,
     .why = "There is no fallback and no interface for custom operators, so one such node stops the import.",
     .remedy =
-        "Write it with other operators, split the model around your own shader with `onnxscope fix --outputs`, or use "
-        "NNERuntimeORTDml. If it only computes a shape, pin the input sizes with `onnxscope fix --dim`.",
+        "Decompose it into other operators, split the model around your own shader with `onnxscope fix --outputs`, or "
+        "use NNERuntimeORTDml. If it only computes a shape, pin the input sizes with `onnxscope fix --dim`.",
     .source = kEngineSource,
 };
 
@@ -62,32 +62,28 @@ inline constexpr Rule kOperatorVersion = {
     .evidence = Evidence::Source,
     .why = "A node is looked up by the exact opset at which its definition last changed.",
     .remedy =
-        "Export at an opset that the message lists, or write it with other operators: Reshape stands in for Squeeze "
-        "and Unsqueeze.",
+        "Export at an opset that the message lists, or use other operators: Reshape can replace Squeeze and Unsqueeze.",
     .source = kEngineSource,
-    .rewritten_ops = "BatchNormalization,Clip,ReduceL1,ReduceL2,ReduceMax,ReduceMin,Squeeze,Unsqueeze",
 };
 
 inline constexpr Rule kAttribute = {
     .id = "hlsl/attribute",
     .title = "The importer does not accept these attributes",
     .evidence = Evidence::Log,
-    .why = "Each operator has a list of attributes. One that is not on it fails by being there, whatever its value.",
+    .why = "Each operator has a list of allowed attributes. Any other attribute stops the import, whatever its value.",
     .remedy =
         "Replace a ConvTranspose by a Conv and DepthToSpace (5.5 and later), or by a Resize and a Conv. For other "
         "operators, leave out an attribute that has its default value.",
     .source = "A user's log in the Unreal Engine forum's thread on NNE, and the engine's validators",
-    .rewritten_ops = "ConvTranspose",
 };
 
 inline constexpr Rule kType = {
     .id = "hlsl/type",
-    .title = "The operator does not take this type",
+    .title = "The operator does not support this type",
     .evidence = Evidence::Source,
     .why = "Shaders compute in float, and only some in float16. Integers serve as indices and small constants.",
     .remedy = "Export in float32. If the node computes a shape, pin the input sizes with `onnxscope fix --dim`.",
     .source = kEngineSource,
-    .rewritten_ops = "Add,Div,Gemm,LayerNormalization,MatMul,Mul,Pow,ReduceMean,Softmax,Sub,Transpose",
 };
 
 inline constexpr Rule kConstantInput = {
@@ -103,11 +99,11 @@ inline constexpr Rule kConstantInput = {
 
 inline constexpr Rule kRestriction = {
     .id = "hlsl/restriction",
-    .title = "The runtime has this operator, but not in this form",
+    .title = "The runtime limits the forms of this operator",
     .evidence = Evidence::Source,
     .why =
-        "Values and ranks are checked at import, when an instance is made and when shapes are set. What is met only "
-        "in a run is an assertion.",
+        "Values and ranks are checked at import, when an instance is created, and when shapes are set. Some limits are "
+        "checked only by an assertion during a run.",
     .remedy = "Change what the message names.",
     .source = kEngineSource,
 };
@@ -124,7 +120,7 @@ inline constexpr Rule kWindow = {
 
 inline constexpr Rule kDispatch = {
     .id = "hlsl/dispatch",
-    .title = "A dispatch has more thread groups than Direct3D guarantees",
+    .title = "Direct3D limits the number of thread groups in a dispatch",
     .evidence = Evidence::Inferred,
     .why = "An axis of a dispatch holds 65535 groups, and this operator neither checks that nor splits its work.",
     .remedy = "Use a smaller input or batch, or run the model on tiles.",
@@ -133,7 +129,7 @@ inline constexpr Rule kDispatch = {
 
 inline constexpr Rule kTensorSize = {
     .id = "hlsl/tensor-size",
-    .title = "A tensor may not fit its buffer",
+    .title = "Direct3D limits the size of a tensor's buffer",
     .evidence = Evidence::Documented,
     .why =
         "Each tensor is one typed buffer of rank 8 or less. Direct3D guarantees 2^27 elements and a quarter of the "
@@ -145,7 +141,7 @@ inline constexpr Rule kTensorSize = {
 
 inline constexpr Rule kTexture = {
     .id = "hlsl/texture",
-    .title = "A tensor does not fit a texture",
+    .title = "Direct3D limits the size of a texture",
     .evidence = Evidence::Documented,
     .why =
         "With the last two dims as height and width and the rest as slices, a 2-D array has sides up to 16384 and "

@@ -1,14 +1,14 @@
 // The work that a GPU provider leaves to the CPU on purpose, and the copies between the two.
 #include <algorithm>
 
+#include "lib/check/partition.hpp"
 #include "lib/targets/ort/provider.hpp"
 #include "lib/targets/ort/rules.hpp"
-#include "lib/check/partition.hpp"
 
 namespace onnxscope::ort {
 namespace {
 
-constexpr int64_t kMaxHostInitializer = 100;
+constexpr int64_t kMaxHostInitializerElements = 100;
 
 bool is_small_float(DataType dtype) {
   return is_floating(dtype) && bit_width(dtype) <= 16;
@@ -16,7 +16,7 @@ bool is_small_float(DataType dtype) {
 
 class HostWalk {
  public:
-  explicit HostWalk(RuntimeGraph& graph) : graph_(graph), on_host_(graph.analysis().tensors->size()) {}
+  explicit HostWalk(const EditableGraph& graph) : graph_(graph), on_host_(graph.tensor_count()) {}
 
   void visit(const Op& op, Claim& claim) {
     // Each graph is walked on its own.
@@ -28,7 +28,7 @@ class HostWalk {
     for (size_t i = 0; i < op.outputs.size(); ++i) {
       if (op.outputs[i] == nullptr) continue;
       on_host_[op.outputs[i]->index] =
-          claim.kernel == nullptr ? is_reached : claim.stays_on_host || has_bit(claim.kernel->host_outputs, i);
+          claim.kernel == nullptr ? is_reached : claim.stays_on_host || claim.kernel->host_tensors.has_output(i);
     }
   }
 
@@ -38,51 +38,54 @@ class HostWalk {
       const Tensor* input = op.inputs[i];
       if (input == nullptr || is_small_float(input->value.dtype)) return false;
       const bool is_small_constant = graph_.is_constant(input) && input->value.shape &&
-                                     surely(input->value.shape->numel() <= kMaxHostInitializer);
+                                     surely(input->value.shape->numel() <= kMaxHostInitializerElements);
       if (graph_.is_input(input) || is_small_constant) continue;
-      if (!on_host_[input->index] || has_bit(kernel.host_inputs, i)) return false;
+      if (!on_host_[input->index] || kernel.host_tensors.has_input(i)) return false;
     }
     return true;
   }
 
-  RuntimeGraph& graph_;
+  const EditableGraph& graph_;
   std::vector<bool> on_host_;
 };
 
-/// A graph input is copied only if both sides read it.
-size_t inputs_read_on_both_sides(RuntimeGraph& graph) {
-  return std::ranges::count_if(graph.analysis().main.inputs, [&](const Tensor* input) {
-    const std::vector<RuntimeGraph::Read> reads = graph.reads(input);
-    const auto on_host = [](const RuntimeGraph::Read& read) {
-      return !is_on_target(read.op->status) || has_bit(read.op->host_inputs, read.slot);
-    };
-    return std::ranges::any_of(reads, on_host) && !std::ranges::all_of(reads, on_host);
+/// A graph input is copied only if both sides read it. An If or a Loop reads what its subgraphs read.
+size_t inputs_read_on_both_sides(const CheckContext& context) {
+  return std::ranges::count_if(context.graph.analysis().main.inputs, [&](const Tensor* input) {
+    bool on_host = false;
+    bool on_target = false;
+    for (const auto& [op, slot] : context.graph.uses(input)) {
+      if (!op->is_unanalyzed())
+        (context.is_on_target(*op) && !context.host_tensors[op->index].has_input(slot) ? on_target : on_host) = true;
+      for (const Op* owner = op->owner(); owner != nullptr; owner = owner->owner())
+        (context.is_on_target(*owner) ? on_target : on_host) = true;
+    }
+    return on_host && on_target;
   });
 }
 
 }  // namespace
 
-void keep_shapes_on_host(RuntimeGraph& graph, Claims& claims) {
+void keep_shapes_on_host(const EditableGraph& graph, Claims& claims) {
   HostWalk walk(graph);
-  for (const Op& op : graph.remaining()) walk.visit(op, claims[op.index]);
+  for (const Op& op : graph.live_ops()) {
+    if (!op.is_unanalyzed()) walk.visit(op, claims[op.index]);
+  }
 }
 
-void review_host_work(RuntimeGraph& graph) {
-  if (std::ranges::count(graph.ops(), Status::Rejected, &Op::status) > 0) return;
-  if (const auto count = std::ranges::count(graph.ops(), Status::Host, &Op::status); count > 0) {
-    graph.report(kHostArithmetic, Status::Supported, fmt::format("nodes on the host: {}", count));
+void review_host_work(CheckContext& context) {
+  Diagnostics& diagnostics = context.diagnostics;
+  if (diagnostics.count(Status::Rejected) > 0) return;
+  if (const size_t count = diagnostics.count(Status::Host); count > 0) {
+    diagnostics.report(kHostArithmetic, Status::Supported, fmt::format("nodes on the host: {}", count));
   }
-  size_t to_host = 0;
-  size_t from_host = inputs_read_on_both_sides(graph);
-  for (const Tensor* tensor : crossing_tensors(graph)) {
-    const Op& source = *graph.producer(tensor);
-    const size_t position = std::ranges::find(source.outputs, tensor) - source.outputs.begin();
-    ++(is_on_target(source.status) && !has_bit(source.host_outputs, position) ? to_host : from_host);
-  }
+  const std::vector<Crossing> crossings = find_crossings(context);
+  const size_t to_host = std::ranges::count(crossings, true, &Crossing::leaves_target);
+  const size_t from_host = crossings.size() - to_host + inputs_read_on_both_sides(context);
   if (to_host + from_host == 0) return;
-  graph.report(kCopies, Status::Supported,
-               fmt::format("{} MemcpyToHost and {} MemcpyFromHost are added", to_host, from_host),
-               fmt::format("{} Memcpy nodes are added to the graph", to_host + from_host));
+  diagnostics.report(kCopies, Status::Supported,
+                     fmt::format("{} MemcpyToHost and {} MemcpyFromHost are added", to_host, from_host),
+                     fmt::format("{} Memcpy nodes are added to the graph", to_host + from_host));
 }
 
 }  // namespace onnxscope::ort

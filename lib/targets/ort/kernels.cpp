@@ -30,9 +30,8 @@ std::string_view after_label(std::string_view entry) {
 Kernel kernel_of(const DataTable::Row& row) {
   Kernel kernel{.first_opset = leading_number(row["opset_min"]),
                 .last_opset = leading_number(row["opset_max"], INT_MAX),
-                .host_inputs = mask_of(row["cpu_inputs"]),
-                .host_outputs = mask_of(row["cpu_outputs"]),
-                .query = row["support_query"],
+                .host_tensors = {.inputs = mask_of(row["cpu_inputs"]), .outputs = mask_of(row["cpu_outputs"])},
+                .requirements = row.requirements("requires"),
                 .fusable = row["fusable"]};
   const std::vector<std::string_view> constraints = split(row["type_constraints"], ";");
   for (const std::string_view entry : split(row["type_args"], ";")) {
@@ -56,6 +55,7 @@ const Value* labelled_value(const Op& op, const Kernel::Label& label) {
 }
 
 const Kernel::Label* broken_label(const Op& op, const Kernel& kernel, Kernels::Float16 float16) {
+  if (op.is_unanalyzed()) return nullptr;
   const auto is_broken = [&](const Kernel::Label& label) {
     const Value* value = labelled_value(op, label);
     if (value == nullptr || (value->dtype == DataType::Unknown && value->kind != ValueKind::Map)) return false;
@@ -86,6 +86,20 @@ std::string opsets_of(const std::vector<Kernel>& kernels) {
 
 }  // namespace
 
+std::vector<DataTable::Column> kernel_columns(const Predicates* predicates) {
+  return {{"domain"},
+          {"op"},
+          {"opset_min"},
+          {"opset_max"},
+          {"type_constraints"},
+          {"type_args"},
+          {.name = "cpu_inputs", .is_optional = true},
+          {.name = "cpu_outputs", .is_optional = true},
+          {.name = "fusable", .is_optional = true},
+          {.name = "first_release", .is_optional = true},
+          {.name = "requires", .vocabulary = Vocabulary{.predicates = predicates}, .is_optional = true}};
+}
+
 bool lists_operator(const DataTable& table, const Node& node, int opset) {
   return std::ranges::any_of(table.rows(node.op), [&](const DataTable::Row& row) {
     return row["domain"] == domain_name(node.domain) && leading_number(row["opset_min"]) <= opset;
@@ -113,7 +127,7 @@ const Kernel* Kernels::find(const Op& op, Float16 float16) {
 Refusal Kernels::why_not(const Op& op) {
   const std::vector<Kernel>& kernels = of(*op.node);
   const std::string name = op.node->qualified_op();
-  if (kernels.empty()) return {.rule = &kNoKernel, .why = fmt::format("{} has no {}", provider_, name)};
+  if (kernels.empty()) return {.rule = &kNoKernel, .why = fmt::format("{} has no kernel for {}", provider_, name)};
   const Value* refused = nullptr;
   TypeSet taken;
   for (const Kernel& kernel : kernels) {
@@ -123,13 +137,13 @@ Refusal Kernels::why_not(const Op& op) {
     if (refused == labelled_value(op, *label)) taken.masks[0] |= label->types.masks[0];
   }
   if (refused == nullptr) {
-    return {
-        .rule = &kKernelOpset,
-        .why = fmt::format("the opset is {}; {} has {} at opsets {}", op.opset, provider_, name, opsets_of(kernels))};
+    return {.rule = &kKernelOpset,
+            .why = fmt::format("the opset is {}; {} supports {} at opsets {}", op.opset, provider_, name,
+                               opsets_of(kernels))};
   }
   return {.rule = &kKernelType,
-          .why = fmt::format("a tensor is {}; at opset {}, {} has {} for {}", type_name(*refused), op.opset, provider_,
-                             name, taken.masks[0] == 0 ? "no plain tensor" : format_as(taken))};
+          .why = fmt::format("a tensor is {}; at opset {}, {} supports {} for {}", type_name(*refused), op.opset,
+                             provider_, name, taken.masks[0] == 0 ? "no plain tensor" : format_as(taken))};
 }
 
 }  // namespace onnxscope::ort

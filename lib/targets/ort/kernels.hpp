@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/check/context.hpp"
 #include "lib/check/data_table.hpp"
-#include "lib/check/runtime_graph.hpp"
 #include "lib/check/version.hpp"
 #include "lib/model/type_set.hpp"
 
@@ -33,11 +33,14 @@ struct Kernel {
   int first_opset = 1;
   int last_opset = 0;
   std::vector<Label> labels;
-  uint32_t host_inputs = 0;
-  uint32_t host_outputs = 0;
-  std::string_view query;
+  HostTensors host_tensors;
+  /// The provider leaves a node that fails these to the CPU.
+  std::span<const Requirement> requirements;
   std::string_view fusable;
 };
+
+/// The columns of a kernel table. Its requirements may use these predicates beside the common ones.
+std::vector<DataTable::Column> kernel_columns(const Predicates* predicates = nullptr);
 
 bool lists_operator(const DataTable& table, const Node& node, int opset);
 

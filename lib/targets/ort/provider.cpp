@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "lib/check/expansion.hpp"
-#include "lib/targets/ort/optimizer/optimizer.hpp"
-#include "lib/targets/ort/cpu/cpu.hpp"
-#include "lib/targets/ort/rules.hpp"
-#include "lib/check/target.hpp"
 #include "lib/model/schema.hpp"
+#include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/targets/ort/optimizer/optimizer.hpp"
+#include "lib/targets/ort/rules.hpp"
 
 namespace onnxscope::ort {
 namespace {
@@ -22,7 +21,7 @@ bool has_unknown_type(const Op& op) {
 
 bool can_run_in_float(const Op& op) {
   const auto is_half = [](const Tensor* input) { return input != nullptr && input->value.dtype == DataType::Float16; };
-  return std::ranges::any_of(op.inputs, is_half) && !op.node->has_bodies();
+  return std::ranges::any_of(op.inputs, is_half) && !op.node->has_subgraphs();
 }
 
 class Placer {
@@ -30,65 +29,67 @@ class Placer {
   Placer(Provider& provider, const Release& release)
       : provider_(provider),
         cpu_(cpu_kernels(release.version)),
-        expander_([this](RuntimeGraph& body) { place(body); }) {}
+        expander_([this](CheckContext& body) { place(body); }) {}
 
   bool has_cpu_kernel(const Op& op) { return cpu_.find(op) != nullptr; }
 
-  void place(RuntimeGraph& graph) {
-    Claims claims(graph.ops().size());
-    for (Op& op : graph.remaining()) {
-      const Inspection at(op, graph);
-      if (op.status == Status::Supported) at.guarded([&] { claims[op.index] = provider_.claim(at); });
+  void place(CheckContext& context) {
+    Claims claims(context.graph.ops().size());
+    for (const Op& op : context.graph.live_ops()) {
+      const Inspection node(context, op);
+      if (node.status() == Status::Supported) node.guarded([&] { claims[op.index] = provider_.claim(node); });
     }
-    provider_.adjust(graph, claims);
-    for (Op& op : graph.remaining()) {
-      if (op.status == Status::Supported) settle(Inspection(op, graph), claims[op.index]);
+    provider_.adjust(context, claims);
+    for (const Op& op : context.graph.live_ops()) {
+      if (context.status(op) == Status::Supported) apply_claim(Inspection(context, op), claims[op.index]);
     }
   }
 
  private:
-  void settle(const Inspection& at, const Claim& claim) {
-    Op& op = at.op();
+  void apply_claim(const Inspection& node, const Claim& claim) {
+    const Op& op = node.op();
     if (claim.stays_on_host && !claim.refusal && has_cpu_kernel(op)) {
-      op.status = Status::Host;
+      node.context().diagnostics.keep_on_host(op);
     } else if (claim.refusal || claim.stays_on_host) {
-      place_elsewhere(at, claim.refusal.value_or(Refusal{.rule = &kHostArithmetic, .why = "it is shape arithmetic"}));
-    } else {
-      if (claim.kernel != nullptr) op.host_inputs = claim.kernel->host_inputs;
-      if (claim.kernel != nullptr) op.host_outputs = claim.kernel->host_outputs;
-      if (has_unknown_type(op)) at.doubt(kUndecided, "the type of one of its inputs is not known");
-      if (!op.is_blank()) at.guarded([&] { provider_.check_taken(at, claim.kernel); });
+      place_elsewhere(node, claim.refusal.value_or(Refusal{.rule = &kHostArithmetic, .why = "it is shape arithmetic"}));
+    } else if (!op.is_unanalyzed()) {
+      if (claim.kernel != nullptr) node.context().host_tensors[op.index] = claim.kernel->host_tensors;
+      if (has_unknown_type(op)) node.doubt(kUndecided, "the type of one of its inputs is not known");
+      node.guarded([&] { provider_.check_taken(node, claim.kernel); });
     }
   }
 
-  /// A CPU kernel wins over the function body, and that over a CPU kernel in float.
-  void place_elsewhere(const Inspection& at, const Refusal& refusal) {
-    Op& op = at.op();
-    const std::string why = op.members.empty() ? refusal.why
-                                               : fmt::format("it is fused with {} more into {}; {}", op.members.size(),
-                                                             op.node->op, refusal.why);
+  /// The runtime tries a CPU kernel, then the function body, and then a CPU kernel in float.
+  void place_elsewhere(const Inspection& node, const Refusal& refusal) {
+    const Op& op = node.op();
+    const std::string why = op.fused.empty() ? refusal.why
+                                             : fmt::format("it is fused with {} other nodes into {}; {}",
+                                                           op.fused.size(), op.node->op, refusal.why);
     const bool has_kernel = has_cpu_kernel(op);
-    if (const Expansion* body = has_kernel ? nullptr : expander_.expand(op, at.graph())) {
+    if (const Expansion* body = has_kernel ? nullptr : expander_.expand(node)) {
       const std::string outcome =
           body->op.empty() ? ""
                            : fmt::format(", in which {} is {}: {}", body->op, to_string(body->status), body->message);
-      op.report(kExpanded, body->status, fmt::format("{} runs as its body{}", op.node->op, outcome), body->log);
+      node.report(kExpanded, body->status, fmt::format("{} runs as its function body{}", op.node->op, outcome),
+                  body->log);
     } else if (!has_kernel && (!can_run_in_float(op) || cpu_.find(op, Kernels::Float16::AsFloat) == nullptr)) {
-      reject(op, refusal, why);
+      reject(node, refusal, why);
     } else if (provider_.is_cpu()) {
-      at.note(kFloat16Casts, fmt::format("{} has no kernel for float16", op.node->op));
+      node.note(kFloat16Casts, fmt::format("{} has no kernel for float16", op.node->op));
     } else {
-      op.report(*refusal.rule, Status::Fallback, why, "Node(s) placed on [CPUExecutionProvider]");
+      node.report(*refusal.rule, Status::Fallback, why, "Node(s) placed on [CPUExecutionProvider]");
     }
   }
 
-  void reject(Op& op, const Refusal& refusal, const std::string& why) {
+  void reject(const Inspection& node, const Refusal& refusal, const std::string& why) {
+    const Op& op = node.op();
     const Schema* schema = find_schema(op.node->domain, op.node->op, op.opset);
     const int since = schema != nullptr ? schema->since : 1;
-    op.report(*refusal.rule, Status::Rejected, provider_.is_cpu() ? why : why + "; nor can the CPU run it",
-              can_run_in_float(op) ? fmt::format("Failed to find kernel for {}({})", op.node->qualified_op(), since)
-                                   : fmt::format("Could not find an implementation for {}({}) node with name '{}'",
-                                                 op.node->op, since, op.node->name));
+    const std::string log = can_run_in_float(op)
+                                ? fmt::format("Failed to find kernel for {}({})", op.node->qualified_op(), since)
+                                : fmt::format("Could not find an implementation for {}({}) node with name '{}'",
+                                              op.node->op, since, op.node->name);
+    node.refuse({*refusal.rule, log}, provider_.is_cpu() ? why : why + "; the CPU cannot run it either");
   }
 
   Provider& provider_;
@@ -98,34 +99,58 @@ class Placer {
 
 }  // namespace
 
-void place(RuntimeGraph& graph, Provider& provider, const Release& release, const TargetOptions& options) {
-  check_file_versions(graph, release, fmt::format("ONNX Runtime {}.{}", release.version.major, release.version.minor));
-  std::ranges::for_each(graph.remaining(), check_schema);
-  Placer placer(provider, release);
-  optimizer::optimize(
-      graph, {.version = release.version, .has_cpu_kernel = [&](const Op& op) { return placer.has_cpu_kernel(op); }});
-  placer.place(graph);
-  for (Op& op : graph.remaining()) {
-    if (op.status != Status::Rejected || !is_plugin(*op.node, options)) continue;
-    op.findings.clear();
-    op.status = Status::Supported;
-    if (!provider.is_cpu())
-      op.report(kPlugin, Status::Uncertain, fmt::format("{} is a plugin", op.node->qualified_op()));
-  }
-  reject_newer_opset(graph, release);
+Claim TableProvider::claim(const Inspection& node) {
+  const Kernel* kernel = kernels_.find(node.op());
+  if (kernel == nullptr) return {.refusal = kernels_.why_not(node.op())};
+  auto violation = first_violation(kernel->requirements, node, veto_);
+  if (!violation) return {.kernel = kernel};
+  return {.kernel = kernel, .refusal = Refusal{.rule = &veto_, .why = std::move(*violation)}};
 }
 
-void review_version(RuntimeGraph& graph, const TargetOptions& options, Version table_since) {
-  const Release release = Release::of(Version::parse(options.runtime_version));
+void TableProvider::adjust(CheckContext& context, Claims& claims) {
+  keep_shapes_on_host(context.graph, claims);
+}
+
+void place(CheckContext& context, Provider& provider, const Release& release, const TargetOptions& options) {
+  const std::string name = fmt::format("ONNX Runtime {}.{}", release.version.major, release.version.minor);
+  for (const Finding& finding : version_findings(context.graph.model(), release, name)) {
+    context.diagnostics.report(*finding.rule, finding.status, finding.message, finding.log);
+  }
+  check_schemas(context);
+  Placer placer(provider, release);
+  optimizer::optimize(
+      context, {.version = release.version, .has_cpu_kernel = [&](const Op& op) { return placer.has_cpu_kernel(op); }});
+  placer.place(context);
+  for (const Op& op : context.graph.live_ops()) {
+    if (context.status(op) != Status::Rejected || !is_plugin(*op.node, options)) continue;
+    context.diagnostics.reset(op);
+    if (provider.is_cpu()) continue;
+    context.diagnostics.report(op, kPlugin, Status::Uncertain, fmt::format("{} is a plugin", op.node->qualified_op()));
+  }
+  reject_newer_opset(context, release);
+}
+
+Runtime provider_runtime(Runtime own) {
+  if (own.versions.empty()) {
+    own.versions = "1.6 to 1.30";
+    own.default_version = "1.30";
+  }
+  own.has_plugins = true;
+  return own;
+}
+
+void review_version(CheckContext& context, const TargetOptions& options, Version table_since) {
+  const Release release = Release::of(options);
   if (!release.is_known) {
-    graph.doubt_everything();
-    graph.report(kUnknownVersion, Status::Uncertain,
-                 fmt::format("there are no rules for ONNX Runtime {}; those of {}.{} are shown",
-                             options.runtime_version, release.version.major, release.version.minor));
+    context.diagnostics.doubt_everything();
+    context.diagnostics.report(kUnknownVersion, Status::Uncertain,
+                               fmt::format("there are no rules for ONNX Runtime {}; those of {}.{} are shown",
+                                           options.runtime_version, release.version.major, release.version.minor));
   } else if (release.version < table_since) {
-    graph.report(kNearestTable, Status::Supported,
-                 fmt::format("ONNX Runtime {} is checked with the table of {}.{}, up to its own opset {}",
-                             options.runtime_version, table_since.major, table_since.minor, release.newest_opset));
+    context.diagnostics.report(
+        kNearestTable, Status::Supported,
+        fmt::format("ONNX Runtime {} is checked with the table of {}.{}, up to its own opset {}",
+                    options.runtime_version, table_since.major, table_since.minor, release.newest_opset));
   }
 }
 

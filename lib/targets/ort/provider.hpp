@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "lib/check/inspection.hpp"
+#include "lib/check/target.hpp"
 #include "lib/targets/ort/kernels.hpp"
 #include "lib/targets/ort/release.hpp"
 
 namespace onnxscope::ort {
 
+/// A provider's answer when it is offered a node.
 struct Claim {
   const Kernel* kernel = nullptr;
   /// Missing if the provider takes the node.
@@ -29,22 +31,41 @@ class Provider {
   virtual ~Provider() = default;
 
   virtual bool is_cpu() const { return false; }
-  virtual Claim claim(const Inspection& at) = 0;
+  virtual Claim claim(const Inspection& node) = 0;
   /// For what depends on the claims of several nodes.
-  virtual void adjust(RuntimeGraph& /*graph*/, Claims& /*claims*/) {}
+  virtual void adjust(CheckContext& /*context*/, Claims& /*claims*/) {}
   /// A node that was taken can still fail, and then there is no fallback.
-  virtual void check_taken(const Inspection& /*at*/, const Kernel* /*kernel*/) {}
+  virtual void check_taken(const Inspection& /*node*/, const Kernel* /*kernel*/) {}
 };
 
-/// Loads and optimises the graph, then offers each node to the provider and after it to the CPU.
-void place(RuntimeGraph& graph, Provider& provider, const Release& release, const TargetOptions& options);
+/// A GPU provider that is all in its kernel table. It takes a node if a kernel matches and that kernel's requirements
+/// hold, and it leaves shape arithmetic to the CPU.
+class TableProvider : public Provider {
+ public:
+  /// `veto` is the rule for a node that fails the requirements.
+  TableProvider(const DataTable& table, std::string_view name, const Rule& veto, const TargetOptions& options)
+      : kernels_(table, name, Release::of(options).version), veto_(veto) {}
 
-/// Sends the arithmetic that follows Shape nodes to the CPU, as DirectML and CUDA do.
-void keep_shapes_on_host(RuntimeGraph& graph, Claims& claims);
-/// Notes the host's share of the work on such a provider, and the copies to and from it.
-void review_host_work(RuntimeGraph& graph);
+  Claim claim(const Inspection& node) override;
+  void adjust(CheckContext& context, Claims& claims) override;
+
+ private:
+  Kernels kernels_;
+  const Rule& veto_;
+};
+
+/// Loads and optimises the graph, then offers each node to the provider, and after it to the CPU.
+void place(CheckContext& context, Provider& provider, const Release& release, const TargetOptions& options);
+
+/// Fills in what all providers share: the versions, custom operators, and the CPU as the fallback.
+Runtime provider_runtime(Runtime own);
+
+/// Sends the arithmetic that follows Shape nodes to the CPU.
+void keep_shapes_on_host(const EditableGraph& graph, Claims& claims);
+/// Notes the host's share of the work on a GPU provider, and the copies to and from it.
+void review_host_work(CheckContext& context);
 
 /// Notes that the table is that of another release, or that nothing is certain on this one.
-void review_version(RuntimeGraph& graph, const TargetOptions& options, Version table_since = kNewest);
+void review_version(CheckContext& context, const TargetOptions& options, Version table_since = kNewest);
 
 }  // namespace onnxscope::ort

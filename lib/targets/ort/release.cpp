@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/check/inspection.hpp"
+#include "lib/model/schema.hpp"
+#include "lib/targets/ort/cpu/cpu.hpp"
 #include "lib/targets/ort/cuda/cuda.hpp"
 #include "lib/targets/ort/dml/dml.hpp"
-#include "lib/check/inspection.hpp"
-#include "lib/targets/ort/cpu/cpu.hpp"
 #include "lib/targets/ort/rules.hpp"
-#include "lib/model/schema.hpp"
 
 namespace onnxscope::ort {
 namespace {
@@ -36,9 +36,9 @@ constexpr auto kLimits = std::to_array<Limits>({{6, 13, 7},
                                                 {25, 26, 13},
                                                 {28, 27, 13}});
 
-int model_opset(const RuntimeGraph& graph) {
-  const auto found = graph.model().opsets.find("");
-  return found == graph.model().opsets.end() ? 0 : found->second;
+int model_opset(const Model& model) {
+  const auto found = model.opsets.find("");
+  return found == model.opsets.end() ? 0 : found->second;
 }
 
 /// ONNX Runtime has schemas of its own, in ONNX's domain too. Each has a kernel on some provider.
@@ -47,23 +47,42 @@ bool is_own_operator(const Op& op) {
   return has_it(&cpu_table()) || has_it(&cuda::table()) || has_it(&dml::table());
 }
 
-void check_types(Op& op, const Schema& schema) {
+void check_types(const Inspection& inspection, const Schema& schema) {
+  const Op& op = inspection.op();
   for (size_t i = 0; i < op.inputs.size() && !schema.inputs.empty(); ++i) {
     if (op.inputs[i] == nullptr || op.inputs[i]->value.dtype == DataType::Unknown) continue;
     const Value& value = op.inputs[i]->value;
     const InputTypeRule& rule = schema.inputs[std::min(i, schema.inputs.size() - 1)];
     const Tensor* partner = rule.same_as_input >= 0 ? op.input(rule.same_as_input) : nullptr;
     if (!rule.types.contains(value.dtype, value.kind, value.present.has_value())) {
-      op.report(kTypeError, Status::Rejected,
-                fmt::format("input {} is {}; {} takes {} at opset {}", i, type_name(value), op.node->op, rule.types,
-                            op.opset),
-                fmt::format("Type Error: Type 'tensor({})' of input parameter is invalid", value.dtype));
+      inspection.report(kTypeError, Status::Rejected,
+                        fmt::format("input {} is {}; {} accepts {} at opset {}", i, type_name(value), op.node->op,
+                                    rule.types, op.opset),
+                        fmt::format("Type Error: Type 'tensor({})' of input parameter is invalid", value.dtype));
     } else if (partner != nullptr && partner->value.dtype != DataType::Unknown && partner->value.dtype != value.dtype) {
-      op.report(kTypeError, Status::Rejected,
-                fmt::format("inputs {} and {} must have one type, but are {} and {}", rule.same_as_input, i,
-                            partner->value.dtype, value.dtype),
-                fmt::format("Type Error: Type parameter of Optype ({}) bound to different types", op.node->op));
+      inspection.report(kTypeError, Status::Rejected,
+                        fmt::format("inputs {} and {} must have one type, but are {} and {}", rule.same_as_input, i,
+                                    partner->value.dtype, value.dtype),
+                        fmt::format("Type Error: Type parameter of Optype ({}) bound to different types", op.node->op));
     }
+  }
+}
+
+void check_schema(const Inspection& inspection) {
+  const Op& op = inspection.op();
+  const Node& node = *op.node;
+  const Schema* schema = find_schema(node.domain, node.op, op.opset);
+  if (schema != nullptr && !schema->is_deprecated) {
+    if (!op.is_unanalyzed()) check_types(inspection, *schema);
+  } else if (schema != nullptr && !op.is("GroupNormalization")) {  // ONNX Runtime keeps that one
+    inspection.report(kUnknownOperator, Status::Rejected,
+                      fmt::format("{} is deprecated from opset {}", node.op, schema->since),
+                      fmt::format("Op registered for {} is deprecated in domain_version of {}", node.op, op.opset));
+  } else if (schema == nullptr && !is_own_operator(op)) {
+    inspection.report(
+        kUnknownOperator, Status::Rejected, fmt::format("there is no {} at opset {}", node.qualified_op(), op.opset),
+        node.domain.empty() ? fmt::format("No Op registered for {} with domain_version of {}", node.op, op.opset)
+                            : fmt::format("{}:{}(-1) is not a registered function/op", node.domain, node.op));
   }
 }
 
@@ -79,43 +98,35 @@ Release Release::of(Version version) {
           .is_known = nearest == version.release()};
 }
 
-void check_file_versions(RuntimeGraph& graph, const Release& release, std::string_view who) {
-  if (const int64_t ir = graph.model().ir_version; ir > release.newest_ir_version) {
-    graph.report(
-        kIrVersion, Status::Rejected,
-        fmt::format("it has IR version {}, and {} takes up to {}", ir, who, release.newest_ir_version),
-        fmt::format("Unsupported model IR version: {}, max supported IR version: {}", ir, release.newest_ir_version));
+std::vector<Finding> version_findings(const Model& model, const Release& release, std::string_view who) {
+  std::vector<Finding> findings;
+  if (const int64_t ir = model.ir_version; ir > release.newest_ir_version) {
+    findings.push_back(
+        {.rule = &kIrVersion,
+         .status = Status::Rejected,
+         .message = fmt::format("it has IR version {}, but {} supports up to {}", ir, who, release.newest_ir_version),
+         .log = fmt::format("Unsupported model IR version: {}, max supported IR version: {}", ir,
+                            release.newest_ir_version)});
   }
-  if (model_opset(graph) > release.newest_opset) {
-    graph.report(kOpset, Status::Rejected,
-                 fmt::format("it has opset {}, and {} takes up to {}", model_opset(graph), who, release.newest_opset),
-                 fmt::format("Current official support for domain ai.onnx is till opset {}", release.newest_opset));
+  if (const int opset = model_opset(model); opset > release.newest_opset) {
+    findings.push_back(
+        {.rule = &kOpset,
+         .status = Status::Rejected,
+         .message = fmt::format("it has opset {}, but {} supports up to {}", opset, who, release.newest_opset),
+         .log = fmt::format("Current official support for domain ai.onnx is till opset {}", release.newest_opset)});
+  }
+  return findings;
+}
+
+void reject_newer_opset(CheckContext& context, const Release& release) {
+  if (model_opset(context.graph.model()) <= release.newest_opset) return;
+  for (const Op& op : context.graph.live_ops()) {
+    if (op.node->domain.empty()) context.diagnostics.demote(op, Status::Rejected);
   }
 }
 
-void reject_newer_opset(RuntimeGraph& graph, const Release& release) {
-  if (model_opset(graph) <= release.newest_opset) return;
-  for (Op& op : graph.remaining()) {
-    if (!op.node->domain.empty()) continue;
-    op.status = Status::Rejected;
-    std::erase_if(op.findings, [](const Finding& finding) { return finding.status < Status::Rejected; });
-  }
-}
-
-void check_schema(Op& op) {
-  const Node& node = *op.node;
-  const Schema* schema = find_schema(node.domain, node.op, op.opset);
-  if (schema != nullptr && !schema->is_deprecated) {
-    check_types(op, *schema);
-  } else if (schema != nullptr && !op.is("GroupNormalization")) {  // ONNX Runtime keeps that one
-    op.report(kUnknownOperator, Status::Rejected, fmt::format("{} is deprecated from opset {}", node.op, schema->since),
-              fmt::format("Op registered for {} is deprecated in domain_version of {}", node.op, op.opset));
-  } else if (schema == nullptr && !is_own_operator(op)) {
-    op.report(kUnknownOperator, Status::Rejected,
-              fmt::format("there is no {} at opset {}", node.qualified_op(), op.opset),
-              node.domain.empty() ? fmt::format("No Op registered for {} with domain_version of {}", node.op, op.opset)
-                                  : fmt::format("{}:{}(-1) is not a registered function/op", node.domain, node.op));
-  }
+void check_schemas(CheckContext& context) {
+  for (const Op& op : context.graph.live_ops()) check_schema(Inspection(context, op));
 }
 
 }  // namespace onnxscope::ort

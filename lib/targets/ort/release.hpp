@@ -1,7 +1,7 @@
-// What a release of ONNX Runtime checks when it loads a model, before any provider has a say.
+// What a release of ONNX Runtime checks when it loads a model, before any provider is asked.
 #pragma once
 
-#include "lib/check/runtime_graph.hpp"
+#include "lib/check/context.hpp"
 #include "lib/check/version.hpp"
 
 namespace onnxscope::ort {
@@ -17,13 +17,14 @@ struct Release {
 
   /// The nearest, for one that is not known.
   static Release of(Version version);
+  static Release of(const TargetOptions& options) { return of(Version::parse(options.runtime_version)); }
 };
 
-/// Reports an IR version or an opset that is too new. `who` is "ONNX Runtime 1.17".
-void check_file_versions(RuntimeGraph& graph, const Release& release, std::string_view who);
+/// For an IR version or an opset that is too new. `who` is "ONNX Runtime 1.17".
+std::vector<Finding> version_findings(const Model& model, const Release& release, std::string_view who);
 /// Nothing loads at an opset that is too new, whatever else was found.
-void reject_newer_opset(RuntimeGraph& graph, const Release& release);
-/// Rejects an op without a schema, and one whose types break it.
-void check_schema(Op& op);
+void reject_newer_opset(CheckContext& context, const Release& release);
+/// Rejects each op that has no schema, or whose types break it.
+void check_schemas(CheckContext& context);
 
 }  // namespace onnxscope::ort

@@ -21,8 +21,8 @@ inline constexpr Rule kNearestTable = {
     .title = "This version has no kernel table of its own",
     .evidence = Evidence::Inferred,
     .why =
-        "The tables grow with each release, so a newer one can overstate an older runtime. The limits on opset and IR "
-        "version are this version's own.",
+        "Each release adds kernels, so a newer table can list kernels that an older runtime lacks. The limits on the "
+        "opset and the IR version are this version's own.",
     .remedy = "Confirm on that version where a node has an unusual type or the newest opset.",
     .source = "ONNX Runtime's docs/OperatorKernels.md",
 };
@@ -33,7 +33,8 @@ inline constexpr Rule kIrVersion = {
     .evidence = Evidence::Source,
     .why = "ONNX Runtime refuses an IR version above that of the ONNX release that it was built with.",
     .remedy =
-        "Set the model's ir_version to the limit, which is safe unless it uses newer types; or use a newer runtime.",
+        "Set the model's ir_version to the limit, which is safe unless the model uses newer types. Or use a newer "
+        "runtime.",
     .source = "ONNX Runtime, onnxruntime/core/graph/model.cc",
 };
 
@@ -75,17 +76,16 @@ inline constexpr Rule kTypeError = {
 
 inline constexpr Rule kNoKernel = {
     .id = "ort/no-kernel",
-    .title = "The provider does not have this operator",
+    .title = "The provider does not support this operator",
     .evidence = Evidence::Source,
     .why = "A node that the provider has no kernel for goes to the CPU. If that has none either, the session fails.",
-    .remedy = "Write it with other operators, or move it to the start or the end of the model.",
+    .remedy = "Decompose it into other operators, or move it to the start or the end of the model.",
     .source = "ONNX Runtime's kernel registrations and docs/OperatorKernels.md",
-    .rewritten_ops = "Gelu",
 };
 
 inline constexpr Rule kKernelOpset = {
     .id = "ort/kernel-opset",
-    .title = "The provider has this operator, but not at the model's opset",
+    .title = "The provider supports this operator, but not at the model's opset",
     .evidence = Evidence::Source,
     .why = "A kernel matches only the versions of the operator that it was registered for, not later ones.",
     .remedy = "Export at an opset that the message lists.",
@@ -94,7 +94,7 @@ inline constexpr Rule kKernelOpset = {
 
 inline constexpr Rule kKernelType = {
     .id = "ort/kernel-type",
-    .title = "The provider has this operator, but not for this type",
+    .title = "The provider supports this operator, but not for this type",
     .evidence = Evidence::Source,
     .why = "Kernels are registered type by type. Only float16 is converted for the CPU.",
     .remedy = "Cast to a type that the message lists.",
@@ -103,11 +103,12 @@ inline constexpr Rule kKernelType = {
 
 inline constexpr Rule kExpanded = {
     .id = "ort/expanded",
-    .title = "An operator without a kernel runs as the body that ONNX gives it",
+    .title = "An operator without a kernel runs as its ONNX function body",
     .evidence = Evidence::Source,
     .why =
-        "A node that no provider takes, the CPU included, is replaced by its function body, which is placed in turn.",
-    .remedy = "If a part of the body leaves the provider, write the operator out and mend that part.",
+        "If no provider has a kernel for a node, not even the CPU, the node is replaced by its function body. The "
+        "nodes of that body are then placed one by one.",
+    .remedy = "If a node of the function body is unsupported, decompose the operator, and fix the node that fails.",
     .source = "ONNX Runtime, onnxruntime/core/framework/graph_partitioner.cc",
 };
 
@@ -120,13 +121,25 @@ inline constexpr Rule kFloat16Casts = {
     .source = "ONNX Runtime, onnxruntime/core/optimizer/insert_cast_transformer.cc",
 };
 
+inline constexpr Rule kWrongFusion = {
+    .id = "ort/wrong-fusion",
+    .title = "ONNX Runtime fuses nodes into an operator that computes something else",
+    .evidence = Evidence::Observed,
+    .why = "Its LayerNormalization fusion does not read the exponent of the Pow, and always computes a square.",
+    .remedy =
+        "Write the power as products, or pass disabled_optimizers=[\"LayerNormFusionL1\", \"LayerNormFusionL2\"] to "
+        "the session.",
+    .source = "Runs of ONNX Runtime 1.26 and 1.30",
+    .warns = true,
+};
+
 inline constexpr Rule kHostArithmetic = {
     .id = "ort/host-arithmetic",
     .title = "Shape arithmetic stays on the CPU on purpose",
     .evidence = Evidence::Source,
     .why =
-        "Small integer tensors that follow from Shape are cheaper there. It is no fallback, but it fails a session "
-        "that has session.disable_cpu_ep_fallback set.",
+        "Small integer tensors that are computed from Shape nodes are cheaper on the CPU. This does not count as a "
+        "fallback, but it fails a session that sets session.disable_cpu_ep_fallback.",
     .remedy = "Nothing is needed. To remove it, pin the input dims with `onnxscope fix --dim`.",
     .source = "ONNX Runtime, onnxruntime/core/framework/fallback_cpu_capability.cc",
 };
@@ -136,14 +149,15 @@ inline constexpr Rule kCopies = {
     .title = "Tensors are copied between the device and the host",
     .evidence = Evidence::Source,
     .why =
-        "Each tensor that is made on one side and read on the other gets a Memcpy node. A copy to the host waits for "
-        "the device, and any copy rules out graph capture.",
-    .remedy = "Mend the fallbacks, and make shape-like inputs constants.",
+        "Each tensor that is produced on one side and read on the other gets a Memcpy node. A copy to the host waits "
+        "for the device, and any copy prevents graph capture.",
+    .remedy = "Fix the fallbacks, and make shape-like inputs constants.",
     .source = "ONNX Runtime, onnxruntime/core/optimizer/transformer_memcpy.cc",
 };
 
-inline constexpr std::array kRules = {
-    &kUnknownVersion, &kNearestTable, &kIrVersion,  &kOpset,    &kUnknownOperator, &kPlugin,         &kTypeError,
-    &kNoKernel,       &kKernelOpset,  &kKernelType, &kExpanded, &kFloat16Casts,    &kHostArithmetic, &kCopies};
+inline constexpr std::array kRules = {&kUnknownVersion,  &kNearestTable,   &kIrVersion, &kOpset,
+                                      &kUnknownOperator, &kPlugin,         &kTypeError, &kNoKernel,
+                                      &kKernelOpset,     &kKernelType,     &kExpanded,  &kFloat16Casts,
+                                      &kWrongFusion,     &kHostArithmetic, &kCopies};
 
 }  // namespace onnxscope::ort

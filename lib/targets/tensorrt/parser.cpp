@@ -4,13 +4,11 @@
 #include <array>
 
 #include "lib/check/target.hpp"
-#include "lib/targets/tensorrt/restrictions.hpp"
+#include "lib/targets/tensorrt/predicates.hpp"
 #include "lib/targets/tensorrt/rules.hpp"
 
 namespace onnxscope::tensorrt {
 namespace {
-
-using At = const Inspection&;
 
 constexpr int64_t kMaxRank = 8;
 constexpr int64_t kMaxElements = INT32_MAX;
@@ -83,32 +81,32 @@ class Parser {
   Parser(const TargetOptions& options, OpenSizes open_sizes)
       : options_(options), version_(Version::parse(options.runtime_version)), open_sizes_(open_sizes) {}
 
-  void check(At at) const {
-    const Op& op = at.op();
+  void check(const Inspection& node) const {
+    const Op& op = node.op();
     if (needs_plugin(op, options_)) return;
-    const DataTable::Row* row = row_for(at.node().op);
-    if (op.is_call && row == nullptr) {
+    const DataTable::Row* row = row_for(node.node().op);
+    if (op.is_inlined_call && row == nullptr) {
       if (version_.major < 10)
-        at.reject(kFunction, fmt::format("it calls {}", at.node().qualified_op()), no_importer(op));
+        node.refuse({kFunction, no_importer(op)}, fmt::format("it calls {}", node.node().qualified_op()));
     } else if (row == nullptr) {
-      refuse_operator(at);
-    } else if (!op.is_blank() && !op.is_call) {
-      check_restrictions(at, (*row)["restrictions"], Status::Rejected);
-      check_source_notes(at, *row);
-      for_each_tensor(op, [&](const Tensor& tensor) { at.guarded([&] { check_tensor(at, tensor); }); });
-      check_listed_type(at, *row);
+      refuse_operator(node);
+    } else if (!op.is_unanalyzed() && !op.is_inlined_call) {
+      check_requirements(node, row->requirements("requires"), Status::Rejected);
+      check_source_requirements(node, *row);
+      for_each_tensor(op, [&](const Tensor& tensor) { node.guarded([&] { check_tensor(node, tensor); }); });
+      check_listed_type(node, *row);
     }
   }
 
-  void check_opset(RuntimeGraph& graph) const {
+  void check_opset(CheckContext& context) const {
     const Table& nearest = nearest_table(version_);
-    const auto opset = graph.model().opsets.find("");
-    if (opset == graph.model().opsets.end() ||
+    const auto opset = context.graph.opsets().find("");
+    if (opset == context.graph.opsets().end() ||
         (opset->second >= nearest.oldest_opset && opset->second <= nearest.newest_opset))
       return;
-    graph.report(kOpset, Status::Supported,
-                 fmt::format("it has opset {}; TensorRT {} documents {} to {}", opset->second, nearest.name,
-                             nearest.oldest_opset, nearest.newest_opset));
+    context.diagnostics.report(kOpset, Status::Supported,
+                               fmt::format("it has opset {}; TensorRT {} documents {} to {}", opset->second,
+                                           nearest.name, nearest.oldest_opset, nearest.newest_opset));
   }
 
  private:
@@ -124,57 +122,56 @@ class Parser {
         op.node->op);
   }
 
-  void refuse_operator(At at) const {
-    const std::string name = at.node().qualified_op();
-    if (at.op().is("Attention") && version_ >= Version{10, 4}) {
-      at.doubt(kOperator, "Attention came at some version between 10.1 and 11.1");
+  void refuse_operator(const Inspection& node) const {
+    const std::string name = node.node().qualified_op();
+    if (node.is("Attention") && version_ >= Version{10, 4}) {
+      node.doubt(kOperator, "Attention was added at some version between 10.1 and 11.1");
     } else {
-      const bool comes_later = find_row(at.node().op, kNew) != nullptr;
-      at.reject(kOperator,
-                fmt::format("TensorRT {} has no {}{}", options_.runtime_version, name, comes_later ? "; 11.1 has" : ""),
-                no_importer(at.op()));
+      const bool comes_later = find_row(node.node().op, kNew) != nullptr;
+      node.refuse({kOperator, no_importer(node.op())},
+                  fmt::format("TensorRT {} does not support {}{}", options_.runtime_version, name,
+                              comes_later ? "; 11.1 does" : ""));
     }
   }
 
   /// The newest parser's source was not read, and probably checks what the one before it does.
-  void check_source_notes(At at, const DataTable::Row& row) const {
+  void check_source_requirements(const Inspection& node, const DataTable::Row& row) const {
     if (row["version"] != kNew.name) {
-      check_restrictions(at, row["parser_source_notes"], Status::Rejected);
-    } else if (const DataTable::Row* earlier = find_row(at.node().op, kMiddle)) {
-      check_restrictions(at, (*earlier)["parser_source_notes"],
+      check_requirements(node, row.requirements("source_requires"), Status::Rejected);
+    } else if (const DataTable::Row* earlier = find_row(node.node().op, kMiddle)) {
+      check_requirements(node, earlier->requirements("source_requires"),
                          version_.major >= 11 ? Status::Uncertain : Status::Rejected);
     }
   }
 
-  static void check_restrictions(At at, std::string_view list, Status outcome) {
-    // The attributes of another domain's operator of the same name are not these.
-    if (!at.node().domain.empty()) return;
-    for (const std::string_view text : split(list, "; ")) {
-      at.guarded([&] {
-        if (const auto actual = violation(at, find_restriction(restrictions(), text), kRestriction)) {
-          at.op().report(kRestriction, outcome, fmt::format("{}; the parser needs: {}", *actual, text));
-        }
+  static void check_requirements(const Inspection& node, std::span<const Requirement> requirements, Status outcome) {
+    // An operator of the same name in another domain has other attributes.
+    if (!node.node().domain.empty()) return;
+    for (const Requirement& requirement : requirements) {
+      node.guarded([&] {
+        if (auto message = requirement.violation(node, kRestriction))
+          node.report(kRestriction, outcome, std::move(*message));
       });
     }
   }
 
-  void check_tensor(At at, const Tensor& tensor) const {
+  void check_tensor(const Inspection& node, const Tensor& tensor) const {
     const Value& value = tensor.value;
-    if (value.dtype == DataType::Unknown) throw std::bad_optional_access();
+    if (value.dtype == DataType::Unknown) throw Unknown("the type of one of its tensors is not known");
     if (name_in_table(value.dtype, version_).empty()) {
       const bool is_known = version_.major < 11 || bit_width(value.dtype) == 0 || bit_width(value.dtype) > 8;
-      at.op().report(kType, is_known ? Status::Rejected : Status::Uncertain, fmt::format("a tensor is {}", value.dtype),
-                     "Unsupported ONNX data type");
+      node.report(kType, is_known ? Status::Rejected : Status::Uncertain, fmt::format("a tensor is {}", value.dtype),
+                  "Unsupported ONNX data type");
     } else if (value.dtype == DataType::Uint8) {
-      check_uint8(at, tensor);
+      check_uint8(node, tensor);
     }
-    const Shape& shape = value.shape.value();
+    const Shape& shape = shape_of(tensor);
     if (shape.rank() > kMaxRank) {
-      at.reject(kTensorSize,
-                fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kMaxRank));
-    } else if (has_element_limit(shape) && at.graph().has_more_elements(kTensorSize, shape, kMaxElements)) {
-      at.reject(kTensorSize,
-                fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMaxElements));
+      node.refuse(kTensorSize,
+                  fmt::format("a tensor is {}, of rank {}; the limit is {}", shape, shape.rank(), kMaxRank));
+    } else if (has_element_limit(shape) && node.has_more_elements(kTensorSize, shape, kMaxElements)) {
+      node.refuse(kTensorSize,
+                  fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMaxElements));
     }
   }
 
@@ -183,26 +180,26 @@ class Parser {
     return open_sizes_ == OpenSizes::Limit ? shape.only_inputs() : std::ranges::all_of(shape, &Dim::is_constant);
   }
 
-  void check_uint8(At at, const Tensor& tensor) const {
-    const bool is_at_the_edge = at.graph().is_input(&tensor) || at.graph().is_output(&tensor);
-    if (is_at_the_edge && at.op().is_any_of({"Cast", "CastLike", "Identity"})) return;
+  void check_uint8(const Inspection& node, const Tensor& tensor) const {
+    const bool is_at_the_edge = node.graph().is_input(&tensor) || node.graph().is_output(&tensor);
+    if (is_at_the_edge && node.is_any_of({"Cast", "CastLike", "Identity"})) return;
     // Newer parsers have a flag for quantising to uint8, and may widen a constant.
     const bool may_pass =
-        tensor.value.origin == Origin::Constants || (is_quantization(at.op()) && version_ >= Version{10, 11});
-    at.op().report(kType, may_pass ? Status::Uncertain : Status::Rejected,
-                   "a tensor is uint8, which TensorRT takes only in a Cast from a model's input or to its output");
+        tensor.value.origin == Origin::Constants || (is_quantization(node.op()) && version_ >= Version{10, 11});
+    node.report(kType, may_pass ? Status::Uncertain : Status::Rejected,
+                "a tensor is uint8, which TensorRT supports only in a Cast from a model's input or to its output");
   }
 
-  void check_listed_type(At at, const DataTable::Row& row) const {
-    const Tensor* tensor = main_tensor(at.op());
+  void check_listed_type(const Inspection& node, const DataTable::Row& row) const {
+    const Tensor* tensor = main_tensor(node.op());
     const std::string_view name = tensor == nullptr ? "" : name_in_table(tensor->value.dtype, version_);
     if (name.empty() || name == "UINT8") return;
     const auto listed = split(row["types"], ",");
     if (std::ranges::find(listed, name) != listed.end()) return;
     // The source takes these, though the table omits them.
-    if ((at.op().is("NonZero") && name == "BOOL") || at.op().is("ConstantOfShape")) return;
-    at.doubt(kType,
-             fmt::format("its data is {}; NVIDIA lists {} for {}", tensor->value.dtype, row["types"], at.node().op));
+    if ((node.is("NonZero") && name == "BOOL") || node.is("ConstantOfShape")) return;
+    node.doubt(kType, fmt::format("its data is {}; NVIDIA lists {} for {}", tensor->value.dtype, row["types"],
+                                  node.node().op));
   }
 
   const TargetOptions& options_;
@@ -213,9 +210,11 @@ class Parser {
 }  // namespace
 
 const DataTable& table() {
+  // "requires" is from the parser's documentation, and "source_requires" from its source code.
+  static const Vocabulary kVocabulary{.predicates = &predicates()};
   static const DataTable kTable(
 #include "lib/targets/tensorrt/operators.tsv.inc"
-  );
+      , {{"op"}, {"version"}, {"supported"}, {"types"}, {"requires", kVocabulary}, {"source_requires", kVocabulary}});
   return kTable;
 }
 
@@ -223,18 +222,18 @@ bool needs_plugin(const Op& op, const TargetOptions& options) {
   return is_plugin(*op.node, options) || op.node->op.ends_with("_TRT");
 }
 
-void parse(RuntimeGraph& graph, const TargetOptions& options, OpenSizes open_sizes) {
+void parse(CheckContext& context, const TargetOptions& options, OpenSizes open_sizes) {
   const Parser parser(options, open_sizes);
-  parser.check_opset(graph);
-  for (Op& op : graph.ops()) parser.check(Inspection(op, graph));
+  parser.check_opset(context);
+  for (const Op& op : context.graph.ops()) parser.check(Inspection(context, op));
 }
 
-void note_nearest_table(RuntimeGraph& graph, const TargetOptions& options) {
+void note_nearest_table(CheckContext& context, const TargetOptions& options) {
   const Version version = Version::parse(options.runtime_version).release();
   const std::string_view nearest = nearest_table(version).name;
   // Nothing was added between 10.1 and 10.3.
   if (version == Version::parse(nearest) || (version > Version{10, 1} && version <= Version{10, 3})) return;
-  graph.report(
+  context.diagnostics.report(
       kNearestTable, Status::Supported,
       fmt::format("the parser of TensorRT {} is checked with the table of {}", options.runtime_version, nearest));
 }

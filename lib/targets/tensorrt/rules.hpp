@@ -38,11 +38,13 @@ inline constexpr Rule kOpset = {
 
 inline constexpr Rule kOperator = {
     .id = "tensorrt/operator",
-    .title = "TensorRT's parser does not have this operator",
+    .title = "TensorRT's parser does not support this operator",
     .evidence = Evidence::Source,
-    .why = "An operator without an importer is looked up as a plugin by its name. With none, parsing fails.",
+    .why =
+        "An operator without an importer is looked up as a plugin by its name. If there is no such plugin, parsing "
+        "fails.",
     .remedy =
-        "Write it with other operators, or cut the model before it. If you load a plugin for it, say so with "
+        "Decompose it into other operators, or cut the model before it. If you load a plugin for it, say so with "
         "--plugin OP.",
     .source = "onnx-tensorrt, docs/operators.md and its list of importers",
 };
@@ -58,18 +60,19 @@ inline constexpr Rule kPlugin = {
 
 inline constexpr Rule kType = {
     .id = "tensorrt/type",
-    .title = "TensorRT does not have this type here",
+    .title = "TensorRT does not support this type here",
     .evidence = Evidence::Source,
     .why =
-        "Strings, complex numbers, int16 and the wider unsigned types have no mapping, and uint8 is for the model's "
-        "inputs and outputs only. NVIDIA's lists for each operator are loose, so a type that they omit is uncertain.",
+        "Strings, complex numbers, int16 and the wider unsigned types are unsupported, and uint8 is only for the "
+        "model's inputs and outputs. NVIDIA's type lists for each operator are incomplete, so a type that they omit is "
+        "uncertain.",
     .remedy = "Cast to float, float16 or int32 before the node.",
     .source = "onnx-tensorrt, docs/operators.md and its type conversion",
 };
 
 inline constexpr Rule kRestriction = {
     .id = "tensorrt/restriction",
-    .title = "The parser has this operator, but not in this form",
+    .title = "TensorRT's parser limits the forms of this operator",
     .evidence = Evidence::Documented,
     .why = "Each importer checks attributes, ranks and which inputs are constants.",
     .remedy =
@@ -79,7 +82,7 @@ inline constexpr Rule kRestriction = {
 
 inline constexpr Rule kTensorSize = {
     .id = "tensorrt/tensor-size",
-    .title = "A tensor is too large for TensorRT",
+    .title = "TensorRT limits the rank and the size of a tensor",
     .evidence = Evidence::Documented,
     .why = "A tensor has at most 8 dims and, up to 10.7, fewer than 2^31 elements.",
     .remedy = "Merge neighbouring dims, or use a smaller batch.",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/targets/tensorrt/parser.hpp"
+#include "lib/targets/tensorrt/predicates.hpp"
 #include "lib/targets/tensorrt/rules.hpp"
 
 namespace onnxscope::tensorrt {
@@ -18,8 +19,11 @@ bool is_listed(Version version) {
 }
 
 /// The builder computes what follows from constants and fixed sizes. Other shape tensors are computed on the host.
-void place_plumbing(Op& op, RuntimeGraph& graph) {
-  if (op.status != Status::Supported || op.is_blank() || op.node->has_bodies() || !op.is_data_independent()) return;
+void place_shape_arithmetic(Op& op, CheckContext& context) {
+  EditableGraph& graph = context.graph;
+  if (context.status(op) != Status::Supported || op.is_unanalyzed() || op.node->has_subgraphs() ||
+      !op.is_data_independent())
+    return;
   if (op.is_any_of({"DequantizeLinear", "QuantizeLinear"})) return;
   const auto is_fixed = [&](const Tensor* input) { return input == nullptr || graph.is_constant(input); };
   const auto is_small = [](const Tensor* output) { return output == nullptr || output->value.elements != nullptr; };
@@ -27,29 +31,31 @@ void place_plumbing(Op& op, RuntimeGraph& graph) {
   if (std::ranges::all_of(op.inputs, is_fixed) || has_fixed_result) {
     graph.fold(op);
   } else if (std::ranges::all_of(op.outputs, is_small)) {
-    op.status = Status::Host;
+    context.diagnostics.keep_on_host(op);
   }
 }
 
-void place(RuntimeGraph& graph, const TargetOptions& options) {
-  parse(graph, options, OpenSizes::Limit);
-  for (Op& op : graph.remaining()) {
+void place(CheckContext& context, const TargetOptions& options) {
+  parse(context, options, OpenSizes::Limit);
+  for (Op& op : context.graph.live_ops()) {
     if (!needs_plugin(op, options)) {
-      place_plumbing(op, graph);
+      place_shape_arithmetic(op, context);
     } else if (!is_plugin(*op.node, options)) {
-      op.report(kPlugin, Status::Uncertain, fmt::format("{} is named like one of them", op.node->op));
+      context.diagnostics.report(op, kPlugin, Status::Uncertain,
+                                 fmt::format("{} is named like one of NVIDIA's plugins", op.node->op));
     }
   }
 }
 
-void review(RuntimeGraph& graph, const TargetOptions& options) {
+void review(CheckContext& context, const TargetOptions& options) {
   if (is_listed(Version::parse(options.runtime_version))) {
-    note_nearest_table(graph, options);
+    note_nearest_table(context, options);
     return;
   }
-  graph.doubt_everything();
-  graph.report(kUnknownVersion, Status::Uncertain,
-               fmt::format("there are no rules for TensorRT {}; the nearest are shown", options.runtime_version));
+  context.diagnostics.doubt_everything();
+  context.diagnostics.report(
+      kUnknownVersion, Status::Uncertain,
+      fmt::format("there are no rules for TensorRT {}; the nearest are shown", options.runtime_version));
 }
 
 }  // namespace
@@ -59,9 +65,11 @@ Runtime runtime() {
           .summary = "TensorRT's ONNX parser, for NVIDIA GPUs",
           .versions = "7.1 to 11.5",
           .default_version = "11.1",
-          .precisions = {"fp16", "fp32", "int8"},
+          .options = {{"precision", "The precision of the build", {"fp16", "fp32", "int8"}}},
           .has_plugins = true,
           .rules = kRules,
+          .table = table,
+          .predicates = predicates,
           .describe = [](TargetOptions& options) { return "the parser of TensorRT " + options.runtime_version; },
           .place = place,
           .review = review};

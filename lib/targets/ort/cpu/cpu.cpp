@@ -12,19 +12,19 @@ class Cpu : public Provider {
 
   bool is_cpu() const override { return true; }
 
-  Claim claim(const Inspection& at) override {
-    if (const Kernel* kernel = kernels_.find(at.op())) return {.kernel = kernel};
-    return {.refusal = kernels_.why_not(at.op())};
+  Claim claim(const Inspection& node) override {
+    if (const Kernel* kernel = kernels_.find(node.op())) return {.kernel = kernel};
+    return {.refusal = kernels_.why_not(node.op())};
   }
 
  private:
   Kernels kernels_;
 };
 
-void place_on_cpu(RuntimeGraph& graph, const TargetOptions& options) {
-  const Release release = Release::of(Version::parse(options.runtime_version));
+void place_on_cpu(CheckContext& context, const TargetOptions& options) {
+  const Release release = Release::of(options);
   Cpu cpu(release.version);
-  place(graph, cpu, release, options);
+  place(context, cpu, release, options);
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ void place_on_cpu(RuntimeGraph& graph, const TargetOptions& options) {
 const DataTable& cpu_table() {
   static const DataTable kTable(
 #include "lib/targets/ort/cpu/kernels.tsv.inc"
-  );
+      , kernel_columns());
   return kTable;
 }
 
@@ -41,15 +41,14 @@ Kernels cpu_kernels(Version version) {
 }
 
 Runtime runtime() {
-  return {.name = "cpu",
-          .summary = "ONNX Runtime's CPU provider",
-          .versions = "1.6 to 1.30",
-          .default_version = "1.30",
-          .has_plugins = true,
-          .rules = kRules,
-          .describe = [](TargetOptions& options) { return "ONNX Runtime " + options.runtime_version + " on the CPU"; },
-          .place = place_on_cpu,
-          .review = [](RuntimeGraph& graph, const TargetOptions& options) { review_version(graph, options); }};
+  return provider_runtime(
+      {.name = "cpu",
+       .summary = "ONNX Runtime's CPU provider",
+       .rules = kRules,
+       .table = cpu_table,
+       .describe = [](TargetOptions& options) { return "ONNX Runtime " + options.runtime_version + " on the CPU"; },
+       .place = place_on_cpu,
+       .review = [](CheckContext& context, const TargetOptions& options) { review_version(context, options); }});
 }
 
 }  // namespace onnxscope::ort

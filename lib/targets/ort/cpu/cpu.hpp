@@ -1,8 +1,8 @@
 // ONNX Runtime's CPU provider, which is also what every other one falls back on.
 #pragma once
 
-#include "lib/targets/ort/kernels.hpp"
 #include "lib/check/target.hpp"
+#include "lib/targets/ort/kernels.hpp"
 
 namespace onnxscope::ort {
 

@@ -1,15 +1,17 @@
-// DirectML's rules for one node.
+// DirectML's rules for a node that it has taken.
 #pragma once
 
 #include "lib/targets/ort/provider.hpp"
 
 namespace onnxscope::dml {
 
-/// Why the provider passes on a node that it has a kernel for.
-std::optional<ort::Refusal> veto(const Inspection& at, const ort::Kernel& kernel);
-/// For a node that it takes: what fails when the session is created or run.
-void check_limits(const Inspection& at, const ort::Kernel& kernel);
-/// Likewise, what is known to give wrong numbers or has failed for some users.
-void check_hazards(const Inspection& at);
+/// What fails when the session is created or run.
+void check_limits(const Inspection& node, const ort::Kernel& kernel);
+/// What is known to give wrong results, or has failed for some users.
+void check_hazards(const Inspection& node);
+
+/// Notes on the whole model: the types that the GPU must have, and what prevents graph fusion.
+void note_device_types(CheckContext& context);
+void note_fusion(CheckContext& context, const TargetOptions& options);
 
 }  // namespace onnxscope::dml

@@ -1,39 +1,58 @@
 #include "lib/targets/ort/dml/dml.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <set>
 
+#include "lib/infer/annotations.hpp"
 #include "lib/targets/ort/dml/checks.hpp"
 #include "lib/targets/ort/dml/rules.hpp"
-#include "lib/infer/annotations.hpp"
 
 namespace onnxscope::dml {
 namespace {
 
-// The table has not changed since.
+// The kernel table has not changed since this release.
 constexpr Version kTableSince = {.major = 1, .minor = 21};
 
-class DirectMl : public ort::Provider {
+Outcome whole_blocks(const NodeView& node, Arguments /*none*/) {
+  const int64_t length = node.node().integer("K");
+  const int64_t block = node.node().integer("block_size");
+  return expect(length % std::max<int64_t>(block, 1) == 0, "K is {}, but must be a multiple of the block size {}",
+                length, block);
+}
+
+const Predicates& predicates() {
+  static const Predicates kPredicates = {{"whole_blocks", {}, whole_blocks}};
+  return kPredicates;
+}
+
+bool is_unsupported_type(const Op& op, const Value& value) {
+  if (value.present || value.kind == ValueKind::Map) return true;
+  const std::string_view name = op.node->op;
+  const bool takes_sequences =
+      name.starts_with("Sequence") || name.starts_with("Optional") || op.is_any_of({"ConcatFromSequence", "If"});
+  if (value.kind == ValueKind::Sequence && !takes_sequences) return true;
+  static const TypeSet kNative =
+      TypeSet::parse("bool,float,float16,double,int4,int8,int16,int32,int64,uint4,uint8,uint16,uint32,uint64");
+  return value.dtype != DataType::Unknown && !kNative.contains(value.dtype);
+}
+
+class DirectMl : public ort::TableProvider {
  public:
-  explicit DirectMl(Version version) : kernels_(table(), "DirectML", version) {}
+  explicit DirectMl(const TargetOptions& options) : TableProvider(table(), "DirectML", kVeto, options) {}
 
-  ort::Claim claim(const Inspection& at) override {
-    const ort::Kernel* kernel = kernels_.find(at.op());
-    if (kernel == nullptr) return {.refusal = kernels_.why_not(at.op())};
-    return {.kernel = kernel, .refusal = veto(at, *kernel)};
+  ort::Claim claim(const Inspection& node) override {
+    ort::Claim result = TableProvider::claim(node);
+    if (result.refusal) return result;
+    for_each_tensor(node.op(), [&](const Tensor& tensor) {
+      if (!is_unsupported_type(node.op(), tensor.value)) return;
+      result.refusal = {.rule = &kType, .why = "a tensor is " + type_name(tensor.value)};
+    });
+    return result;
   }
 
-  void adjust(RuntimeGraph& graph, ort::Claims& claims) override { ort::keep_shapes_on_host(graph, claims); }
-
-  void check_taken(const Inspection& at, const ort::Kernel* kernel) override {
-    check_limits(at, *kernel);
-    check_hazards(at);
+  void check_taken(const Inspection& node, const ort::Kernel* kernel) override {
+    check_limits(node, *kernel);
+    check_hazards(node);
   }
-
- private:
-  ort::Kernels kernels_;
 };
 
 Condition has_sizes(const Shape& shape, const std::vector<DeclaredDim>& stated) {
@@ -45,89 +64,30 @@ Condition has_sizes(const Shape& shape, const std::vector<DeclaredDim>& stated) 
   return all;
 }
 
-void reject_stale_shapes(RuntimeGraph& graph) {
-  for (const auto& [tensor, stated] : stale_annotations(graph.analysis())) {
-    Op* op = graph.producer(tensor);
-    if (op == nullptr || !is_on_target(op->status) || !stated->shape || !tensor->value.shape) continue;
-    const Condition agrees = has_sizes(*tensor->value.shape, *stated->shape);
-    if (!Inspection(*op, graph).breaks(kStaleShape, agrees)) continue;
-    op->report(kStaleShape, Status::Rejected,
-               fmt::format("its output is {}, but the file records {}", describe(tensor->value), to_string(*stated)),
-               "InferAndVerifyOutputSizes: 80070057 The parameter is incorrect");
+void reject_stale_shapes(CheckContext& context) {
+  for (const auto& [tensor, stated] : stale_annotations(context.graph.analysis())) {
+    const Op* op = context.graph.producer(tensor);
+    if (op == nullptr || !context.is_on_target(*op) || !stated->shape || !tensor->value.shape) continue;
+    const Inspection node(context, *op);
+    if (!node.violates(kStaleShape, has_sizes(*tensor->value.shape, *stated->shape))) continue;
+    node.refuse({kStaleShape, "InferAndVerifyOutputSizes: 80070057 The parameter is incorrect"},
+                fmt::format("its output is {}, but the file records {}", describe(tensor->value), to_string(*stated)));
   }
 }
 
-void place(RuntimeGraph& graph, const TargetOptions& options) {
-  const auto release = ort::Release::of(Version::parse(options.runtime_version));
-  DirectMl provider(release.version);
-  ort::place(graph, provider, release, options);
-  reject_stale_shapes(graph);
+void place(CheckContext& context, const TargetOptions& options) {
+  DirectMl provider(options);
+  ort::place(context, provider, ort::Release::of(options), options);
+  reject_stale_shapes(context);
 }
 
-void note_device_types(RuntimeGraph& graph) {
-  std::set<DataType> types;
-  for (const Op& op : graph.remaining()) {
-    if (!is_on_target(op.status)) continue;
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      const DataType dtype =
-          op.inputs[i] == nullptr || has_bit(op.host_inputs, i) ? DataType::Unknown : op.inputs[i]->value.dtype;
-      if (bit_width(dtype) == 64 || bit_width(dtype) == 4 || dtype == DataType::Float16) types.insert(dtype);
-    }
+void review(CheckContext& context, const TargetOptions& options) {
+  if (context.diagnostics.count(Status::Rejected) == 0) {
+    ort::review_host_work(context);
+    note_device_types(context);
+    note_fusion(context, options);
   }
-  if (!types.empty())
-    graph.report(kDeviceType, Status::Supported, fmt::format("it computes on {}", fmt::join(types, ", ")));
-}
-
-/// Empty if it can be fused.
-std::string_view why_not_fused(const Op& op, const ort::Kernel& kernel, const RuntimeGraph& graph,
-                               bool has_dynamic_input) {
-  if (kernel.fusable == "no" || (kernel.fusable == "inputs==2" && op.inputs.size() != 2))
-    return "an operator that is never fused";
-  for (size_t i = 0; i < op.inputs.size(); ++i) {
-    if (op.inputs[i] != nullptr && has_bit(kernel.host_inputs, i) && !graph.is_constant(op.inputs[i])) {
-      return "a shape-like input that is computed";
-    }
-  }
-  bool is_static = !has_dynamic_input || !graph.analysis().has_given_sizes;
-  for_each_tensor(op, [&](const Tensor& tensor) {
-    is_static = is_static && tensor.value.shape && std::ranges::all_of(*tensor.value.shape, &Dim::is_constant);
-  });
-  return is_static ? "" : "a shape that is dynamic in the file";
-}
-
-void note_fusion(RuntimeGraph& graph, const TargetOptions& options) {
-  auto ops = graph.remaining();
-  if (const auto flow = std::ranges::find_if(ops, [](const Op& op) { return op.node->has_bodies(); });
-      flow != ops.end()) {
-    graph.report(kFusion, Status::Supported,
-                 fmt::format("{} ({}) turns fusion off for its whole graph, and rules out graph capture", path(*flow),
-                             flow->node->op));
-    return;
-  }
-  const bool has_dynamic_input = std::ranges::any_of(graph.model().graph.inputs, [](const Declaration& input) {
-    const auto is_open = [](const DeclaredDim& dim) { return dim.size.value_or(-1) < 0; };
-    return !input.type.shape || std::ranges::any_of(*input.type.shape, is_open);
-  });
-  ort::Kernels kernels(table(), "DirectML", Version::parse(options.runtime_version));
-  std::map<std::string_view, size_t> causes;
-  for (const Op& op : ops) {
-    const ort::Kernel* kernel = is_on_target(op.status) ? kernels.find(op) : nullptr;
-    if (kernel != nullptr) ++causes[why_not_fused(op, *kernel, graph, has_dynamic_input)];
-  }
-  causes.erase("");
-  std::vector<std::string> parts;
-  for (const auto& [cause, count] : causes) parts.push_back(fmt::format("{} for {}", count, cause));
-  if (!parts.empty())
-    graph.report(kFusion, Status::Supported, fmt::format("nodes left out: {}", fmt::join(parts, "; ")));
-}
-
-void review(RuntimeGraph& graph, const TargetOptions& options) {
-  if (std::ranges::count(graph.ops(), Status::Rejected, &Op::status) == 0) {
-    ort::review_host_work(graph);
-    note_device_types(graph);
-    note_fusion(graph, options);
-  }
-  ort::review_version(graph, options, kTableSince);
+  ort::review_version(context, options, kTableSince);
 }
 
 }  // namespace
@@ -135,22 +95,21 @@ void review(RuntimeGraph& graph, const TargetOptions& options) {
 const DataTable& table() {
   static const DataTable kTable(
 #include "lib/targets/ort/dml/kernels.tsv.inc"
-  );
+      , ort::kernel_columns(&predicates()));
   return kTable;
 }
 
 Runtime runtime() {
-  return {
-      .name = "dml",
-      .summary = "ONNX Runtime's DirectML provider, on Windows",
-      .versions = "1.6 to 1.30",
-      .default_version = "1.30",
-      .has_plugins = true,
-      .fallback_device = "CPU",
-      .rules = kRules,
-      .describe = [](TargetOptions& options) { return "ONNX Runtime " + options.runtime_version + " with DirectML"; },
-      .place = place,
-      .review = review};
+  return ort::provider_runtime(
+      {.name = "dml",
+       .summary = "ONNX Runtime's DirectML provider, on Windows",
+       .fallback_device = "CPU",
+       .rules = kRules,
+       .table = table,
+       .predicates = predicates,
+       .describe = [](TargetOptions& options) { return "ONNX Runtime " + options.runtime_version + " with DirectML"; },
+       .place = place,
+       .review = review});
 }
 
 }  // namespace onnxscope::dml

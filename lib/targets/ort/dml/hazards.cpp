@@ -1,4 +1,4 @@
-// Nodes that DirectML runs, but not always rightly.
+// Nodes that DirectML runs, but not always correctly.
 #include <algorithm>
 #include <array>
 
@@ -22,13 +22,13 @@ constexpr auto kIgnored = std::to_array<Ignored>({{"GroupQueryAttention", "do_ro
                                                   {"MultiHeadAttention", "unidirectional", "0"},
                                                   {"Resize", "keep_aspect_ratio_policy", "stretch"}});
 
-bool is_gated_split(const Inspection& at) {
-  const RuntimeGraph& graph = at.graph();
-  for (const Tensor* half : at.op().outputs) {
-    for (const auto& [gate, slot] : graph.reads(half)) {
+bool is_gated_split(const Inspection& node) {
+  const EditableGraph& graph = node.graph();
+  for (const Tensor* half : node.op().outputs) {
+    for (const auto& [gate, slot] : graph.uses(half)) {
       if (!gate->is("Sigmoid")) continue;
-      for (const auto& [product, side] : graph.reads(gate->output(0))) {
-        if (product->is("Mul") && graph.producer(product->input(1 - side)) == &at.op()) return true;
+      for (const auto& [product, side] : graph.uses(gate->output(0))) {
+        if (product->is("Mul") && graph.producer(product->input(1 - side)) == &node.op()) return true;
       }
     }
   }
@@ -41,30 +41,31 @@ bool is_empty(const Tensor* tensor) {
 
 }  // namespace
 
-void check_hazards(const Inspection& at) {
-  const Op& op = at.op();
+void check_hazards(const Inspection& node) {
+  const Op& op = node.op();
   for (const auto& [name, attribute, harmless] : kIgnored) {
-    const Attribute* given = at.node().op == name ? at.node().find(attribute) : nullptr;
+    const Attribute* given = node.node().op == name ? node.node().find(attribute) : nullptr;
     if (given != nullptr && to_string(*given) != harmless) {
-      at.note(kWrongResult, fmt::format("{} is {}, which the kernel does not read", attribute, to_string(*given)));
+      node.note(kWrongResult, fmt::format("{} is {}, which the kernel does not read", attribute, to_string(*given)));
     }
   }
-  if (op.is("Split") && is_gated_split(at)) at.note(kGatedSplit, "one of its outputs gates another");
-  if (op.is("ConvTranspose") && at.input().rank() == 3) {
-    at.note(kReportedFailure, fmt::format("input is {}, with one spatial axis", at.input()));
+  if (op.is("Split") && is_gated_split(node)) node.note(kGatedSplit, "one of its outputs gates another");
+  if (op.is("ConvTranspose") && node.shape().rank() == 3) {
+    node.note(kReportedFailure, fmt::format("input is {}, with one spatial axis", node.shape()));
   }
   const auto is_large = [](const Dim& dim) { return bounds(dim).low > kMaxBatchSeenToRun; };
-  if (op.is("MatMul") && std::ranges::any_of(at.output().before(-2), is_large)) {
-    at.note(kReportedFailure,
-            fmt::format("output is {}, with a batch dim above {}", at.output(), kMaxBatchSeenToRun));
+  if (op.is("MatMul") && std::ranges::any_of(node.output_shape().before(-2), is_large)) {
+    node.note(kReportedFailure,
+              fmt::format("output is {}, with a batch dim above {}", node.output_shape(), kMaxBatchSeenToRun));
   }
-  if (const auto pads = op.is("Pad") ? at.numbers(1) : std::nullopt;
+  if (const auto pads = op.is("Pad") ? node.numbers(1) : std::nullopt;
       pads && !pads->empty() && std::ranges::min(*pads) < 0) {
-    at.note(kWrongResult, fmt::format("it has a pad of {}", std::ranges::min(*pads)));
+    node.note(kWrongResult, fmt::format("it has a pad of {}", std::ranges::min(*pads)));
   }
   const bool handles_empty = op.is_any_of({"Concat", "ConcatFromSequence", "NonZero", "Shape", "Size"});
   if (is_empty(op.input(0)) && !handles_empty && !is_empty(op.output(0))) {
-    at.note(kWrongResult, fmt::format("input is {}, so the node is skipped and its output left unwritten", at.input()));
+    node.note(kWrongResult,
+              fmt::format("input is {}, so the node is skipped and its output left unwritten", node.shape()));
   }
 }
 

@@ -12,13 +12,13 @@ inline constexpr Rule kVeto = {
     .title = "DirectML has a kernel, but not for these attributes or inputs",
     .evidence = Evidence::Source,
     .why = "The kernel's support query declines the node, which then goes to the CPU.",
-    .remedy = "Change what the message names, or write the operator out with simpler ones.",
+    .remedy = "Change what the message names, or decompose the operator into simpler ones.",
     .source = "ONNX Runtime, the support queries in DmlExecutionProvider/src/Operators",
 };
 
 inline constexpr Rule kType = {
     .id = "dml/type",
-    .title = "DirectML has no tensors of this type",
+    .title = "DirectML does not support tensors of this type",
     .evidence = Evidence::Source,
     .why = "The provider declines a node if any input or output is of a type that DirectML lacks.",
     .remedy = "Use float or float16, and plain tensors in place of sequences and optional values.",
@@ -27,7 +27,7 @@ inline constexpr Rule kType = {
 
 inline constexpr Rule kDeviceType = {
     .id = "dml/device-type",
-    .title = "The GPU is assumed to have these types",
+    .title = "The GPU is assumed to support these types",
     .evidence = Evidence::Source,
     .why = "The device is asked for each type at run time. On one that lacks it, these nodes fall back to the CPU.",
     .remedy = "To depend less on the GPU, use float and int32.",
@@ -36,12 +36,12 @@ inline constexpr Rule kDeviceType = {
 
 inline constexpr Rule kRank = {
     .id = "dml/rank",
-    .title = "DirectML takes this node, then fails on the rank of its tensors",
+    .title = "DirectML limits the rank of this operator, and does not fall back",
     .evidence = Evidence::Documented,
-    .why = "Placement does not look at shapes, and there is no fallback afterwards.",
+    .why =
+        "The provider accepts the node without looking at its shapes. The node then fails when it is compiled or run.",
     .remedy = "Reshape around the node, so that its tensors have the rank that the message gives.",
     .source = "DirectML's operator reference; ONNX Runtime issues 21583 and 26529",
-    .rewritten_ops = "MatMul,Trilu",
 };
 
 inline constexpr Rule kTensorSize = {
@@ -55,10 +55,10 @@ inline constexpr Rule kTensorSize = {
 
 inline constexpr Rule kOperatorLimit = {
     .id = "dml/operator-limit",
-    .title = "DirectML takes this node, then fails on its inputs or attributes",
+    .title = "DirectML accepts this node, and then fails on its inputs or attributes",
     .evidence = Evidence::Source,
-    .why = "No support query guards this case, and there is no fallback afterwards.",
-    .remedy = "Change what the message names, or write the operator out with simpler ones.",
+    .why = "The provider does not check for this case when it accepts the node, so there is no fallback.",
+    .remedy = "Change what the message names, or decompose the operator into simpler ones.",
     .source = "ONNX Runtime, DmlExecutionProvider/src/Operators",
 };
 
@@ -69,21 +69,20 @@ inline constexpr Rule kAllowZero = {
     .why = "With allowzero it takes the shape literally.",
     .remedy = "Set allowzero to 0, which means the same for a shape without a 0.",
     .source = "ONNX Runtime, OperatorAuthorHelper/OperatorHelper.cpp",
-    .rewritten_ops = "Reshape",
 };
 
 inline constexpr Rule kStaleShape = {
     .id = "dml/stale-shape",
-    .title = "The file records another shape for this output than the node gives",
+    .title = "DirectML needs each output to have the shape that the file records",
     .evidence = Evidence::Log,
     .why = "DirectML checks each output against the recorded shape. The CPU only warns.",
-    .remedy = "Write the annotations anew with `onnxscope infer -o`.",
+    .remedy = "Update the annotations with `onnxscope infer -o`.",
     .source = "ONNX Runtime issues 5197 and 6075",
 };
 
 inline constexpr Rule kGatedSplit = {
     .id = "dml/gated-split",
-    .title = "A Split that feeds Sigmoid and Mul has given wrong numbers",
+    .title = "A Split that feeds Sigmoid and Mul has given wrong results",
     .evidence = Evidence::Log,
     .why = "Three reports, up to ONNX Runtime 1.24.4, trace it to the fused graph.",
     .remedy = "Compare the results with the CPU's. Use two Slices, or set ep.dml.disable_graph_fusion=1.",
@@ -107,7 +106,9 @@ inline constexpr Rule kWrongResult = {
     .title = "DirectML runs this node, but gives a wrong result",
     .evidence = Evidence::Source,
     .why = "Its kernel ignores the attribute, mishandles negative pads, or skips a node with an empty input.",
-    .remedy = "Write the effect out: a Slice for negative pads, a mask or RotaryEmbedding for an attribute.",
+    .remedy =
+        "Use separate operators for the effect: a Slice for negative pads, and a mask or RotaryEmbedding for an "
+        "ignored attribute.",
     .source = "ONNX Runtime, DmlExecutionProvider/src/Operators",
     .warns = true,
 };

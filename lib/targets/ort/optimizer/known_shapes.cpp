@@ -21,15 +21,9 @@ size_t first_shape_input(const Op& op) {
 
 }  // namespace
 
-KnownShapes::KnownShapes(RuntimeGraph& graph)
-    : graph_(graph), traits_(graph.model().tensor_names.size()), lost_(graph.analysis().tensors->size()) {
-  const Graph& main = graph.model().graph;
-  for (const Initializer& initializer : main.initializers) {
-    traits_[initializer.tensor].is_overridable = initializer.is_listed_as_input && graph.model().ir_version >= 4;
-  }
-  for (const auto& [tensor, type] : main.annotations) {
-    if (tensor != kNoTensor) traits_[tensor].is_annotated = type.shape.has_value();
-  }
+KnownShapes::KnownShapes(const EditableGraph& graph, const InferRules& rules)
+    : graph_(graph), rules_(rules), is_annotated_(graph.model().tensor_names.size()), lost_(graph.tensor_count()) {
+  for (const auto& [tensor, type] : graph.model().graph.annotations) is_annotated_[tensor] = type.shape.has_value();
 }
 
 void KnownShapes::follow(const Op& op) {
@@ -38,19 +32,18 @@ void KnownShapes::follow(const Op& op) {
   for (size_t i = 0; i < op.inputs.size(); ++i) {
     const Tensor* input = op.inputs[i];
     if (input == nullptr) continue;
-    const bool is_fixed = graph_.is_constant(input) && !is_overridable(*input);
-    lost = lost || (i >= shape_input && !is_fixed) || (lost_[input->index] && !op.is("Reshape"));
+    lost = lost || (i >= shape_input && !graph_.is_fixed(input)) || (lost_[input->index] && !op.is("Reshape"));
   }
   if (op.is_any_of({"Shape", "Size"})) lost = false;
   for (const Tensor* output : op.outputs) {
-    if (output != nullptr) lost_[output->index] = lost && !traits_[output->id].is_annotated;
+    if (output != nullptr) lost_[output->index] = lost && !is_annotated_[output->id];
   }
 }
 
 void KnownShapes::read_file_shapes() {
-  without_sizes_ = analyze(graph_.model(), graph_.infer_rules());
-  file_shapes_.resize(traits_.size());
-  std::vector<bool> seen(traits_.size());
+  without_sizes_ = analyze(graph_.model(), rules_);
+  file_shapes_.resize(is_annotated_.size());
+  std::vector<bool> seen(is_annotated_.size());
   for (const Tensor& tensor : *without_sizes_->tensors) {
     const Shape* shape = tensor.value.shape ? &*tensor.value.shape : nullptr;
     const Shape*& known = file_shapes_[tensor.id];

@@ -7,10 +7,7 @@
 namespace onnxscope::optimizer {
 namespace {
 
-bool has_fixed_parameters(const Context& context, const Op& op) {
-  const auto is_fixed = [&](const Tensor* input) { return input == nullptr || context.is_fixed(input); };
-  return std::ranges::all_of(op.inputs | std::views::drop(1), is_fixed);
-}
+using namespace pattern;
 
 bool is_per_channel(const Op& op, const Shape& weights) {
   const auto& shape = op.inputs.at(1)->value.shape;
@@ -19,10 +16,7 @@ bool is_per_channel(const Op& op, const Shape& weights) {
   return *shape == channels || *shape == Shape{1} + channels || (op.is("Mul") && shape->rank() == 0);
 }
 
-std::vector<int64_t> perm_of(const Context& context, const Op& transpose, int64_t rank) {
-  if (const auto merged = context.merged_perms.find(&transpose); merged != context.merged_perms.end()) {
-    return merged->second;
-  }
+std::vector<int64_t> perm_of(const Op& transpose, int64_t rank) {
   std::vector<int64_t> reversed(rank);
   std::iota(reversed.rbegin(), reversed.rend(), 0);
   return transpose.node->integers("perm", reversed);
@@ -32,6 +26,17 @@ std::vector<int64_t> perm_of(const Context& context, const Op& transpose, int64_
 bool is_pointwise(const Op& op) {
   return op.is_any_of({"Abs", "Cast", "Clip", "Elu", "Erf", "Exp", "HardSigmoid", "HardSwish", "LeakyRelu", "Log",
                        "Neg", "Reciprocal", "Relu", "Selu", "Sigmoid", "Softplus", "Sqrt", "Tanh"});
+}
+
+/// The Transpose that feeds only this one, directly or through pointwise ops.
+Op* preceding_transpose(const Context& context, const Op& second) {
+  for (const Tensor* input = second.input(0); context.graph.sole_reader(input) != nullptr;) {
+    Op* before = context.graph.producer(input);
+    if (before == nullptr || before->owner() != second.owner()) return nullptr;
+    if (!is_pointwise(*before)) return before->is("Transpose") && context.can_change(*before) ? before : nullptr;
+    input = before->input(0);
+  }
+  return nullptr;
 }
 
 bool fits_as_bias(const Shape& bias, const Shape& product) {
@@ -44,7 +49,7 @@ bool becomes_gemm(Context& context, const Op& product, const Tensor* bias) {
   const Shape* a = context.shapes.find(product.input(0));
   const Shape* b = context.shapes.find(product.input(1));
   if (a == nullptr || b == nullptr || context.shapes.find(bias) == nullptr || b->rank() != 2) return false;
-  // From 1.23 a static product of another rank is reshaped for it.
+  // From 1.23, a static product of another rank is reshaped for it.
   if (a->rank() != 2 && !(context.since(1, 23) && context.shapes.is_static(product.input(0)))) return false;
   const Op* bias_source = context.graph.producer(bias);
   const Value& result = product.output(0)->value;
@@ -55,75 +60,76 @@ bool becomes_gemm(Context& context, const Op& product, const Tensor* bias) {
 
 }  // namespace
 
-bool merge_into_convolution(Context& context, Op& op) {
-  if (!op.is_any_of({"Add", "BatchNormalization", "Mul"}) || op.outputs.size() != 1 || op.input(1) == nullptr) {
-    return false;
-  }
-  const Op* convolution = context.exclusive(op.input(0), "Conv");
-  if (convolution == nullptr || !has_fixed_parameters(context, *convolution) || !has_fixed_parameters(context, op)) {
-    return false;
-  }
-  const Tensor* weights = convolution->input(1);
-  if (weights == nullptr || !weights->value.shape) return false;
-  if (!op.is("BatchNormalization") && !is_per_channel(op, *weights->value.shape)) return false;
-  context.graph.bypass(op, {op.input(0)});
+bool merge_into_convolution(Context& context, Op& root) {
+  static const Pattern kConvolution = op("Conv", {any(), constant("weights")}).with_more_inputs().as("conv");
+  static const Pattern kPattern =
+      any_op({"Add", "BatchNormalization", "Mul"}, {kConvolution, constant()}).with_more_inputs().in_order();
+  const auto found = context.match(root, kPattern);
+  if (!found || root.outputs.size() != 1) return false;
+  if (!context.has_fixed_inputs(found->op("conv"), 1) || !context.has_fixed_inputs(root, 1)) return false;
+  const auto& weights = found->tensor("weights")->value.shape;
+  if (!weights || (!root.is("BatchNormalization") && !is_per_channel(root, *weights))) return false;
+  context.graph.bypass(root, {root.input(0)});
   return true;
 }
 
-bool merge_padding(Context& context, Op& op) {
-  if (!context.since(1, 17) || !op.is_any_of({"AveragePool", "Conv", "MaxPool"}) || op.outputs.size() > 1) return false;
-  Op* pad = context.exclusive(op.input(0), "Pad");
-  if (pad == nullptr || pad->input(3) != nullptr || op.node->text("auto_pad", "NOTSET") != "NOTSET") return false;
-  const auto value = pad->input(2) != nullptr ? context.scalar(pad->input(2)) : pad->node->real("value", 0);
-  if (pad->node->text("mode", "constant") != "constant" || value != 0) return false;
-  const std::vector<int64_t> listed = pad->node->integers("pads", std::vector<int64_t>());
-  const auto pads = context.numbers(pad->input(1)).value_or(std::vector<double>(listed.begin(), listed.end()));
+bool merge_padding(Context& context, Op& root) {
+  static const Pattern kPattern = any_op({"AveragePool", "Conv", "MaxPool"}, {op("Pad").as("pad")}).with_more_inputs();
+  const auto found = context.since(1, 17) ? context.match(root, kPattern) : std::nullopt;
+  if (!found || root.outputs.size() > 1 || root.node->text("auto_pad", "NOTSET") != "NOTSET") return false;
+  Op& pad = found->op("pad");
+  const auto value = pad.input(2) != nullptr ? context.scalar(pad.input(2)) : pad.node->real("value", 0);
+  if (pad.input(3) != nullptr || pad.node->text("mode", "constant") != "constant" || value != 0) return false;
+  const std::vector<int64_t> listed = pad.node->integers("pads", std::vector<int64_t>());
+  const auto pads = context.numbers(pad.input(1)).value_or(std::vector<double>(listed.begin(), listed.end()));
   const size_t rank = pads.size() / 2;
   if (rank < 3 || std::ranges::min(pads) < 0 || pads[0] + pads[1] + pads[rank] + pads[rank + 1] > 0) return false;
-  context.graph.bypass(*pad, {pad->input(0)});
+  context.graph.bypass(pad, {pad.input(0)});
   return true;
 }
 
-/// Clip takes over a Relu by its lower bound, and Where a Not by swapping its choices.
-bool merge_redundant_input(Context& context, Op& op) {
-  Op* before = op.is("Where") ? context.exclusive(op.input(0), "Not") : nullptr;
-  if (op.is("Clip") && has_fixed_parameters(context, op)) before = context.exclusive(op.input(0), "Relu");
-  if (before != nullptr) context.graph.bypass(*before, {before->input(0)});
-  return before != nullptr;
+/// Clip absorbs a Relu into its lower bound, and Where absorbs a Not by swapping its choices.
+bool merge_redundant_input(Context& context, Op& root) {
+  static const Pattern kPattern = one_of({op("Clip", {op("Relu").as("first")}).with_more_inputs(),
+                                          op("Where", {op("Not").as("first")}).with_more_inputs()});
+  const auto found = context.match(root, kPattern);
+  if (!found || (root.is("Clip") && !context.has_fixed_inputs(root, 1))) return false;
+  Op& first = found->op("first");
+  context.graph.bypass(first, {first.input(0)});
+  return true;
 }
 
-bool merge_transposes(Context& context, Op& op) {
-  if (!op.is("Transpose") || !op.output(0)->value.shape) return false;
-  const Tensor* input = op.input(0);
-  const Op* between = context.graph.producer(input);
-  while (between != nullptr && is_pointwise(*between) && context.graph.sole_reader(input) != nullptr) {
-    input = between->input(0);
-    between = context.graph.producer(input);
-  }
-  Op* first = context.exclusive(input, "Transpose");
+bool merge_transposes(Context& context, Op& root) {
+  if (!root.is("Transpose") || !root.output(0)->value.shape) return false;
+  Op* first = preceding_transpose(context, root);
   if (first == nullptr) return false;
-  const int64_t rank = op.output(0)->value.shape->rank();
-  const std::vector<int64_t> before = perm_of(context, *first, rank);
-  std::vector<int64_t> both = perm_of(context, op, rank);
+  const int64_t rank = root.output(0)->value.shape->rank();
+  const std::vector<int64_t> before = perm_of(*first, rank);
+  std::vector<int64_t> both = perm_of(root, rank);
   if (std::ssize(before) != rank) return false;
   for (int64_t& axis : both) axis = before.at((axis + rank) % rank);
 
   context.graph.bypass(*first, {first->input(0)});
-  const bool copies_input = context.graph.is_output(op.output(0)) && context.graph.producer(op.input(0)) == nullptr;
-  if (std::ranges::is_sorted(both) && !copies_input) context.graph.bypass(op, {op.input(0)});
-  context.merged_perms[&op] = std::move(both);
+  const bool copies_input = context.graph.is_output(root.output(0)) && context.graph.producer(root.input(0)) == nullptr;
+  if (std::ranges::is_sorted(both) && !copies_input) {
+    context.graph.bypass(root, {root.input(0)});
+  } else {
+    context.graph.set_attribute(root, {"perm", std::move(both)});
+  }
   return true;
 }
 
-bool fuse_gemm(Context& context, Op& op) {
-  if (!op.is("Add")) return false;
-  for (size_t i = 0; i < 2; ++i) {
-    Op* product = context.exclusive(op.input(i), "MatMul");
-    const Tensor* bias = op.input(1 - i);
-    if (product == nullptr || !becomes_gemm(context, *product, bias)) continue;
-    context.graph.convert(*product, "Gemm", {product->input(0), product->input(1), bias});
-    context.graph.bypass(op, {product->output(0)});
-    product->members.push_back(&op);
+bool fuse_gemm(Context& context, Op& root) {
+  static const std::array kPatterns = {op("Add", {op("MatMul").as("product"), any("bias")}).in_order(),
+                                       op("Add", {any("bias"), op("MatMul").as("product")}).in_order()};
+  for (const Pattern& order : kPatterns) {
+    const auto found = context.match(root, order);
+    if (!found || !becomes_gemm(context, found->op("product"), found->tensor("bias"))) continue;
+    Op& product = found->op("product");
+    context.graph.set_operator(product, "Gemm");
+    context.graph.set_input(product, 2, found->tensor("bias"));
+    context.graph.bypass(root, {product.output(0)});
+    product.fused.push_back(&root);
     return true;
   }
   return false;

@@ -7,21 +7,18 @@
 namespace onnxscope::optimizer {
 namespace {
 
-// A fused Reshape can make a shape static, which lets more fold.
+// A fused Reshape can make a shape static, which lets more be folded.
 constexpr int kMaxRounds = 3;
 
 using Pass = bool (*)(Context&, Op&);
 
-bool can_change(const Op& op) {
-  return op.status == Status::Supported && !op.is_blank() && op.output(0) != nullptr;
-}
-
-/// On each op, the first pass that applies.
+/// Runs the first pass that applies on each op.
 bool sweep(Context& context, std::initializer_list<Pass> passes) {
   bool changed = false;
-  for (Op& op : context.graph.remaining()) {
-    if (can_change(op) && std::ranges::any_of(passes, [&](Pass pass) { return pass(context, op); })) changed = true;
-    if (!op.is_removed()) context.shapes.follow(op);
+  for (Op& op : context.graph.live_ops()) {
+    const auto applies = [&](Pass pass) { return pass(context, op); };
+    if (context.can_change(op) && std::ranges::any_of(passes, applies)) changed = true;
+    if (op.is_live() && !op.is_unanalyzed()) context.shapes.follow(op);
   }
   return changed;
 }
@@ -29,30 +26,44 @@ bool sweep(Context& context, std::initializer_list<Pass> passes) {
 }  // namespace
 
 std::optional<std::vector<double>> Context::numbers(const Tensor* tensor) const {
-  return is_fixed(tensor) ? graph.numbers(tensor) : std::nullopt;
+  return graph.is_fixed(tensor) ? graph.numbers(tensor) : std::nullopt;
 }
 
 std::optional<double> Context::scalar(const Tensor* tensor) const {
-  if (!is_fixed(tensor) || !tensor->value.shape || tensor->value.shape->numel() != 1) return std::nullopt;
+  if (!graph.is_fixed(tensor) || !tensor->value.shape || tensor->value.shape->numel() != 1) return std::nullopt;
   const auto values = graph.numbers(tensor);
   return values ? std::optional(values->front()) : std::nullopt;
 }
 
-Op* Context::exclusive(const Tensor* tensor, std::string_view name) const {
-  Op* op = graph.producer(tensor);
-  if (op == nullptr || !op->is(name) || !can_change(*op)) return nullptr;
-  const Op* reader = graph.sole_reader(tensor);
-  return reader != nullptr && reader->owner() == op->owner() ? op : nullptr;
+bool Context::has_fixed_inputs(const Op& op, size_t first) const {
+  const auto is_fixed = [&](const Tensor* input) { return input == nullptr || graph.is_fixed(input); };
+  return std::ranges::all_of(op.inputs | std::views::drop(first), is_fixed);
 }
 
-void optimize(RuntimeGraph& graph, const Options& options) {
-  Context context{.graph = graph, .options = options, .shapes = KnownShapes(graph)};
-  for (Op& op : graph.remaining()) {
-    if (op.is("Constant") && op.status == Status::Supported) graph.fold(op);
+void Context::remove_unused_inputs(const Op& removed) const {
+  const auto can_remove = [&](const Op& op) {
+    return can_change(op) && op.owner() == removed.owner() && !op.node->has_subgraphs();
+  };
+  for (const Tensor* input : removed.inputs) remove_if_unused(graph, input, can_remove);
+}
+
+void optimize(CheckContext& check, const Options& options) {
+  const auto is_rejected = [&](const Op& op) { return check.status(op) == Status::Rejected; };
+  const auto can_change = [&](const Op& op) {
+    return !is_rejected(op) && !op.is_unanalyzed() && op.output(0) != nullptr;
+  };
+  Context context{.graph = check.graph,
+                  .diagnostics = check.diagnostics,
+                  .options = options,
+
+                  .can_change = can_change,
+                  .shapes = KnownShapes(check.graph, check.infer_rules)};
+  for (Op& op : check.graph.live_ops()) {
+    if (op.is("Constant") && !is_rejected(op)) check.graph.fold(op);
   }
   for (int round = 0; round < kMaxRounds; ++round) {
     context.computations.clear();
-    sweep(context, {fold_constants, remove_no_op, remove_duplicate});
+    sweep(context, {fold_constants, eliminate_no_op, eliminate_duplicate});
     if (!sweep(context, {fuse_reshape})) break;
   }
   sweep(context, {merge_into_convolution, merge_padding, merge_redundant_input, merge_transposes, fuse_gelu,

@@ -1,10 +1,9 @@
 // ONNX Runtime's basic optimisation, which runs before any provider is asked. Unreal's importer uses it too.
 #pragma once
 
-#include <functional>
-
-#include "lib/check/runtime_graph.hpp"
+#include "lib/check/context.hpp"
 #include "lib/check/version.hpp"
+#include "lib/graph/pattern.hpp"
 
 namespace onnxscope::optimizer {
 
@@ -12,10 +11,13 @@ struct Options {
   /// Of ONNX Runtime.
   Version version;
   /// Constants are folded by running the node on the CPU.
-  std::function<bool(const Op&)> has_cpu_kernel;
+  OpFilter has_cpu_kernel;
 };
 
-/// Leaves alone the ops that are already rejected.
-void optimize(RuntimeGraph& graph, const Options& options);
+/// Skips the ops that are already rejected.
+void optimize(CheckContext& check, const Options& options);
+
+/// x * 0.5 * (1 + Erf(x / sqrt(2))), with the tensor "x" and the op "erf".
+const Pattern& gelu_pattern();
 
 }  // namespace onnxscope::optimizer

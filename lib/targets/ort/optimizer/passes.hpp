@@ -1,4 +1,4 @@
-// The steps of the optimiser. Each is tried on one op, and says whether it changed the graph.
+// The passes of the optimiser. Each is tried on one op, and returns whether it changed the graph.
 #pragma once
 
 #include <string>
@@ -10,26 +10,31 @@
 namespace onnxscope::optimizer {
 
 struct Context {
-  RuntimeGraph& graph;
+  EditableGraph& graph;
+  Diagnostics& diagnostics;
   const Options& options;
+  /// The ops that are analysed and not rejected.
+  OpFilter can_change;
   KnownShapes shapes;
   /// The first op seen for each computation.
   std::unordered_map<std::string, Op*> computations;
-  /// The axis order of Transposes that stand for several.
-  std::unordered_map<const Op*, std::vector<int64_t>> merged_perms;
 
   bool since(int major, int minor) const { return options.version >= Version{major, minor}; }
-  /// An initializer that is also listed as an input can be overridden, so it is none.
-  bool is_fixed(const Tensor* tensor) const { return graph.is_constant(tensor) && !shapes.is_overridable(*tensor); }
+  std::optional<Match> match(Op& root, const Pattern& pattern) const {
+    return onnxscope::match(graph, root, pattern, can_change);
+  }
+  // The contents of a constant that cannot be overridden.
   std::optional<std::vector<double>> numbers(const Tensor* tensor) const;
   std::optional<double> scalar(const Tensor* tensor) const;
-  /// The op that makes this tensor, if it is `name` and nothing else reads the tensor.
-  Op* exclusive(const Tensor* tensor, std::string_view name) const;
+  /// Whether all its inputs from this position on are such constants.
+  bool has_fixed_inputs(const Op& op, size_t first = 0) const;
+  /// Removes what only the removed op needed, within its own graph.
+  void remove_unused_inputs(const Op& removed) const;
 };
 
 bool fold_constants(Context& context, Op& op);
-bool remove_no_op(Context& context, Op& op);
-bool remove_duplicate(Context& context, Op& op);
+bool eliminate_no_op(Context& context, Op& op);
+bool eliminate_duplicate(Context& context, Op& op);
 bool fuse_reshape(Context& context, Op& op);
 
 bool merge_into_convolution(Context& context, Op& op);

@@ -1,35 +1,28 @@
-// Nodes that go without a trace: constants, no-ops, duplicates and the arithmetic of a Reshape.
+// Nodes that are removed: constants, no-ops, duplicates and the arithmetic of a Reshape.
 #include <algorithm>
-#include <array>
-#include <bit>
 
-#include "lib/targets/ort/optimizer/passes.hpp"
-#include "lib/check/restriction.hpp"
-#include "lib/model/io/encode.hpp"
+#include "lib/graph/signature.hpp"
 #include "lib/profile/cost_rule.hpp"
+#include "lib/targets/ort/optimizer/passes.hpp"
 
 namespace onnxscope::optimizer {
 namespace {
 
 constexpr Wide kMaxFoldedBytes = Wide{1} << 30U;
-// Constants up to this size are shared if their contents are equal.
-constexpr int64_t kMaxSharedConstant = 8;
 
 bool is_random(const Op& op) {
   return op.node->op.starts_with("Random") || op.is_any_of({"Bernoulli", "Dropout", "Multinomial"});
 }
 
-bool inline_branch(Context& context, Op& op) {
-  if (!context.is_fixed(op.input(0)) || op.source->bodies.size() != 1) return false;
-  const Run& taken = op.source->bodies.front();
-  context.graph.bypass(op, taken.outputs);
-  // The ops of its bodies follow it. Those of the other branch are blank.
-  auto& ops = context.graph.ops();
-  for (size_t i = op.index + 1; i < ops.size() && ops[i].parent != nullptr && ops[i].parent->index >= op.index; ++i) {
-    const Op* top = &ops[i];
-    while (top->parent != &op) top = top->parent;
-    if (top->is_blank() && ops[i].status == Status::Supported) context.graph.fold(ops[i]);
+bool inline_branch(Context& context, Op& branch) {
+  if (!context.graph.is_fixed(branch.input(0)) || branch.step->bodies.size() != 1) return false;
+  for (Op* inner : context.graph.ops_inside(branch)) {
+    const Op* outermost = inner;
+    while (outermost->subgraph->owner != &branch) outermost = outermost->subgraph->owner;
+    if (outermost->is_unanalyzed() && context.diagnostics.status(*inner) != Status::Rejected)
+      context.graph.fold(*inner);
   }
+  context.graph.bypass(branch, branch.step->bodies.front().outputs);
   return true;
 }
 
@@ -69,7 +62,7 @@ const Tensor* unchanged_operand(Context& context, const Op& op) {
 }
 
 /// The input that the op only passes on, or null.
-const Tensor* passed_on(Context& context, const Op& op) {
+const Tensor* unchanged_input(Context& context, const Op& op) {
   if (op.is_any_of({"Add", "Div", "Mul", "Sub"})) return unchanged_operand(context, op);
   const Tensor* input = op.input(0);
   if (input == nullptr) return nullptr;
@@ -79,62 +72,35 @@ const Tensor* passed_on(Context& context, const Op& op) {
   if (op.is("Cast")) is_copy = result.dtype != DataType::Unknown && result.dtype == input->value.dtype;
   if (op.is("Slice")) is_copy = is_whole_slice(context, op);
   if (op.is("Expand")) {
-    is_copy =
-        context.is_fixed(op.input(1)) && context.shapes.find(input) != nullptr && input->value.shape == result.shape;
+    is_copy = context.graph.is_fixed(op.input(1)) && context.shapes.find(input) != nullptr &&
+              input->value.shape == result.shape;
   }
   return is_copy ? input : nullptr;
 }
 
-void append_bytes(std::string& key, const auto& value) {
-  const auto bytes = std::bit_cast<std::array<char, sizeof(value)>>(value);
-  key.append(bytes.data(), bytes.size());
-}
-
-/// Equal for ops that compute the same.
-std::string computation_of(const Context& context, const Op& op) {
-  std::string key = op.node->qualified_op();
-  append_bytes(key, std::array{op.owner() != nullptr ? op.owner()->index : SIZE_MAX, op.outputs.size()});
-  for (const Tensor* input : op.inputs) {
-    const auto count =
-        context.is_fixed(input) && input->value.shape ? input->value.shape->numel().constant() : std::nullopt;
-    const auto numbers = count && *count <= kMaxSharedConstant ? context.numbers(input) : std::nullopt;
-    key += numbers ? '=' : '@';
-    if (numbers) {
-      append_bytes(key, input->value.dtype);
-      append_bytes(key, std::array{input->value.shape->rank(), *count});
-      for (const double number : *numbers) append_bytes(key, number);
-    } else {
-      append_bytes(key, input != nullptr ? input->index : UINT32_MAX);
-    }
-  }
-  for (const Attribute& attribute : op.node->attributes) key += encode_attribute(attribute);
-  return key;
-}
-
 /// Whether it is Unsqueeze(Gather(Shape(x), position)), for an x of the same shape as `data`.
 bool copies_dim(Context& context, const Tensor* entry, const Tensor* data, size_t position) {
-  const auto made_by = [&](const Tensor* tensor, std::string_view name) {
-    const Op* op = context.graph.producer(tensor);
-    return op != nullptr && op->is(name) ? op : nullptr;
-  };
-  const Op* unsqueeze = made_by(entry, "Unsqueeze");
-  const Op* gather = unsqueeze != nullptr ? made_by(unsqueeze->input(0), "Gather") : nullptr;
-  const Op* shape = gather != nullptr ? made_by(gather->input(0), "Shape") : nullptr;
-  return shape != nullptr && shape->node->integer("start", 0) == 0 && shape->node->find("end") == nullptr &&
-         context.scalar(gather->input(1)) == position && context.shapes.are_equal(shape->input(0), data);
+  using namespace pattern;
+  static const Pattern kDim = op("Gather", {op("Shape", {any("x")}).as("shape").shared(), any("index")}).shared();
+  static const Pattern kPattern = op("Unsqueeze", {kDim}).with_more_inputs();
+  Op* last = context.graph.producer(entry);
+  const auto found = last != nullptr ? match(context.graph, *last, kPattern) : std::nullopt;
+  if (!found) return false;
+  const Node& shape = *found->op("shape").node;
+  return shape.integer("start", 0) == 0 && shape.find("end") == nullptr &&
+         context.scalar(found->tensor("index")) == position && context.shapes.are_equal(found->tensor("x"), data);
 }
 
 }  // namespace
 
 bool fold_constants(Context& context, Op& op) {
   if (op.is("If")) return inline_branch(context, op);
-  const auto is_fixed = [&](const Tensor* input) { return input == nullptr || context.is_fixed(input); };
   if (op.is("Shape") && context.shapes.is_static(op.input(0))) {
     context.graph.fold(op);
-    context.graph.remove_if_unused(op.input(0));
+    context.remove_unused_inputs(op);
     return true;
   }
-  if (!std::ranges::all_of(op.inputs, is_fixed) || is_random(op) || op.node->has_bodies()) return false;
+  if (!context.has_fixed_inputs(op) || is_random(op) || op.node->has_subgraphs()) return false;
   if (op.node->op == "DequantizeLinear" && !is_requantized(context, op)) return false;
   if (op.output(0)->value.kind != ValueKind::Tensor || std::ranges::any_of(op.outputs, is_too_large)) return false;
   if (!context.options.has_cpu_kernel(op)) return false;
@@ -142,26 +108,24 @@ bool fold_constants(Context& context, Op& op) {
   return true;
 }
 
-bool remove_no_op(Context& context, Op& op) {
-  const Tensor* input = passed_on(context, op);
+bool eliminate_no_op(Context& context, Op& op) {
+  const Tensor* input = unchanged_input(context, op);
   if (input == nullptr) return false;
-  // The model's outputs keep their names, which an Identity can hand to the node before it.
-  const bool hands_over = op.is("Identity") && context.graph.producer(input) != nullptr &&
-                          context.graph.sole_reader(input) == &op && context.graph.reads(op.output(0)).empty();
-  if (context.graph.is_output(op.output(0)) && !hands_over) return false;
-  context.graph.bypass(op, {input});
-  return true;
+  // Only an Identity hands the name of an output to the node before it, and only if nothing else reads either tensor.
+  const bool can_hand_over =
+      op.is("Identity") && context.graph.sole_reader(input) == &op && context.graph.use_count(op.output(0)) == 0;
+  return (can_hand_over || !context.graph.is_output(op.output(0))) && remove_no_op(context.graph, op, input);
 }
 
-bool remove_duplicate(Context& context, Op& op) {
-  const auto is_its_alone = [&](const Tensor* input) {
+bool eliminate_duplicate(Context& context, Op& op) {
+  const auto has_no_other_reader = [&](const Tensor* input) {
     return !context.graph.is_constant(input) && context.graph.sole_reader(input) == &op;
   };
-  if (std::ranges::any_of(op.inputs, is_its_alone) || is_random(op) || op.node->has_bodies()) return false;
+  if (std::ranges::any_of(op.inputs, has_no_other_reader) || is_random(op) || op.node->has_subgraphs()) return false;
   if (op.node->op == "DequantizeLinear") return false;  // each reader gets its own anyway
-  const auto [first, is_new] = context.computations.try_emplace(computation_of(context, op), &op);
+  const auto [first, is_new] = context.computations.try_emplace(computation_key(context.graph, op), &op);
   const auto is_output = [&](const Tensor* output) { return output == nullptr || context.graph.is_output(output); };
-  if (is_new || first->second->is_removed() || std::ranges::any_of(op.outputs, is_output)) return false;
+  if (is_new || first->second->is_removed || std::ranges::any_of(op.outputs, is_output)) return false;
   if (std::ranges::count(first->second->outputs, nullptr) > 0) return false;
   context.graph.bypass(op, first->second->outputs);
   return true;
@@ -169,9 +133,10 @@ bool remove_duplicate(Context& context, Op& op) {
 
 /// A target shape becomes a constant with 0 for each dim that is copied in place, and -1 for one other.
 bool fuse_reshape(Context& context, Op& op) {
-  if (!op.is("Reshape") || op.node->flag("allowzero")) return false;
-  Op* concat = context.exclusive(op.input(1), "Concat");
-  if (concat == nullptr) return false;
+  static const Pattern kPattern = pattern::op("Reshape", {pattern::any(), pattern::op("Concat").as("target")});
+  const auto found = context.match(op, kPattern);
+  if (!found || op.node->flag("allowzero")) return false;
+  Op* concat = &found->op("target");
   size_t position = 0;
   int64_t inferred = 0;
   for (const Tensor* entry : concat->inputs) {
@@ -185,7 +150,7 @@ bool fuse_reshape(Context& context, Op& op) {
   }
   if (inferred > 1) return false;
   context.graph.fold(*concat);
-  for (const Tensor* entry : concat->inputs) context.graph.remove_if_unused(entry);
+  context.remove_unused_inputs(*concat);
   return true;
 }
 

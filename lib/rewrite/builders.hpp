@@ -1,0 +1,34 @@
+// Steps that several rewrites share. Each throws NotApplicable where it cannot be written.
+#pragma once
+
+#include "lib/rewrite/rewrite.hpp"
+
+namespace onnxscope::rewrite {
+
+inline constexpr int64_t kMaxNewWeights = int64_t{1} << 25U;
+
+/// The size as a number above 0.
+int64_t static_size(const Dim& dim);
+Integers static_sizes(const Shape& shape);
+/// The size of axis 1, for which a rewrite makes new weights.
+int64_t channel_count(const Shape& shape);
+
+/// A Reshape's constant target that turns `from` into `to` at every size, with 0 and -1 for the dims that vary.
+std::optional<Integers> constant_target(const std::optional<Shape>& from, const Shape& to);
+/// Factors of at most `most`, the largest first. Their product is `size` if it has such factors, and else larger.
+Integers factors_covering(int64_t size, int64_t most);
+std::vector<Attribute> attributes_except(const Node& node, std::initializer_list<std::string_view> names);
+
+/// `from` is the shape of `x`. Dims of `to` that vary are read from the root's inputs at run time.
+const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shape& to);
+const Tensor* slice(Rewrite& r, const Tensor* x, const Integers& axes, const Integers& starts, const Integers& ends);
+const Tensor* cast(Rewrite& r, const Tensor* x, DataType to);
+/// x * scale + shift for each channel, as a BatchNormalization.
+const Tensor* scale_channels(Rewrite& r, const Tensor* x, int64_t channels, const LazyReals& scale,
+                             const LazyReals& shift);
+const Tensor* filled(Rewrite& r, const Integers& dims, double value);
+/// Weights of 0 and 1, as a matrix with a row for each entry of the first axis.
+const Tensor* selection_weights(Rewrite& r, const Integers& dims,
+                                const std::function<bool(int64_t row, int64_t column)>& is_one);
+
+}  // namespace onnxscope::rewrite

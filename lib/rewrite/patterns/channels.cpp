@@ -1,0 +1,113 @@
+// Arithmetic with a constant that varies only by channel.
+#include <algorithm>
+#include <cmath>
+
+#include "lib/rewrite/patterns/rules.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+using namespace pattern;
+
+constexpr double kSmallestNormalFloat16 = 0x1p-14;
+
+/// x + c, x * c, x - c, c - x or x / c, where the constant is named "c".
+Pattern with_constant(const Pattern& x) {
+  return one_of({any_op({"Add", "Div", "Mul", "Sub"}, {x, stored("c")}), op("Sub", {stored("c"), x})});
+}
+
+/// Such a node as x * scale + shift.
+struct ChannelMap {
+  int64_t channels = 0;
+  bool only_shifts = false;
+  LazyReals scale;
+  LazyReals shift;
+};
+
+ChannelMap channel_map(const Rewrite& r) {
+  const Shape& y = r.output_shape();
+  const Shape& c = shape_of(*r.tensor("c"));
+  require(r.opset() >= 7 && is_floating(r.output_type()) && y.rank() >= 3 && shape_of(*r.tensor("x")) == y);
+  require((Shape::filled(y.rank() - c.rank(), 1) + c).with(1, 1).numel() == 1);
+
+  const int64_t channels = channel_count(y);
+  const auto of_c = [channels, contents = r.contents(r.tensor("c"))](double (*function)(double)) -> LazyReals {
+    return [=] {
+      const Reals values = contents();
+      Reals result(channels);
+      for (int64_t i = 0; i < channels; ++i) result[i] = function(values.at(values.size() == 1 ? 0 : i));
+      return result;
+    };
+  };
+  const auto always = [channels](double value) -> LazyReals { return [=] { return Reals(channels, value); }; };
+  const LazyReals same = of_c([](double value) { return value; });
+  if (r.is("Add")) return {channels, true, always(1), same};
+  if (r.is("Mul")) return {channels, false, same, always(0)};
+  if (r.is("Div")) return {channels, false, of_c([](double value) { return 1 / value; }), always(0)};
+  if (r.input(1) == r.tensor("c")) return {channels, true, always(1), of_c([](double value) { return -value; })};
+  return {channels, false, always(-1), same};
+}
+
+/// values[i] * scale[row] + shift[row], where the first axis has one row for each channel.
+LazyReals map_rows(const LazyReals& values, const LazyReals& scale, const LazyReals& shift = {}) {
+  return [=] {
+    Reals result = values();
+    const Reals factors = scale();
+    const Reals terms = shift ? shift() : Reals();
+    for (size_t i = 0; i < result.size(); ++i) {
+      const size_t row = i * factors.size() / result.size();
+      result[i] = shift ? result[i] * factors[row] + terms[row] : result[i] * factors[row];
+    }
+    return result;
+  };
+}
+
+/// Conv(x, W, B) * scale + shift = Conv(x, W * scale, B * scale + shift)
+void fold_into_convolution(Rewrite& r) {
+  const NodeView conv = r.matched("x");
+  const ChannelMap map = channel_map(r);
+  const LazyReals bias = conv.has_input(2) ? r.contents(conv.input(2)) : [&] { return Reals(map.channels, 0); };
+  const Tensor* filter = conv.input(1);
+  if (!map.only_shifts) filter = r.weights(static_sizes(conv.shape(1)), map_rows(r.contents(filter), map.scale));
+  const Tensor* new_bias = r.weights({map.channels}, map_rows(bias, map.scale, map.shift));
+  r.replace(r.add("Conv", {conv.input(0), filter, new_bias}, conv.node().attributes));
+}
+
+void multiply_by_reciprocal(Rewrite& r) {
+  require(is_floating(r.output_type()) && r.opset() >= 7);
+  const LazyReals divisors = r.contents(r.input(1));
+  const auto reciprocals = [&] {
+    Reals values = divisors();
+    for (double& value : values) {
+      value = 1 / value;
+      require(r.output_type() != DataType::Float16 || std::abs(value) >= kSmallestNormalFloat16,
+              "the reciprocal is too small for float16");
+    }
+    return values;
+  };
+  r.replace(r.add("Mul", {r.input(), r.weights(r.input(1)->value.stored->dims, reciprocals)}));
+}
+
+void map_by_normalization(Rewrite& r) {
+  const ChannelMap map = channel_map(r);
+  r.replace(scale_channels(r, r.tensor("x"), map.channels, map.scale, map.shift));
+}
+
+void negate_by_product(Rewrite& r) {
+  require(is_floating(r.output_type()) && r.opset() >= 7);
+  r.replace(r.add("Mul", {r.input(), r.scalar(-1)}));
+}
+
+}  // namespace
+
+void add_channel_rewrites(RewriteRules& all) {
+  all.push_back({"fold-into-convolution",
+                 "part of the weights of the Conv before it",
+                 {with_constant(op("Conv").as("x"))},
+                 fold_into_convolution});
+  all.push_back({"reciprocal", "a Mul by the reciprocal", {op("Div", {any(), stored()})}, multiply_by_reciprocal});
+  all.push_back({"channel-scale", "a BatchNormalization", {with_constant(any("x"))}, map_by_normalization});
+  all.push_back({"negate-by-product", "a Mul by -1", {op("Neg")}, negate_by_product});
+}
+
+}  // namespace onnxscope::rewrite

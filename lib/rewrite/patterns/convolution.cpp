@@ -1,0 +1,195 @@
+// Rewrites of convolutions, and into them.
+#include <algorithm>
+
+#include "lib/model/window.hpp"
+#include "lib/rewrite/patterns/rules.hpp"
+#include "lib/support/checked.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+using namespace pattern;
+
+constexpr int64_t kMaxOutputChannels = 8192;
+
+Window transposed_window(const Rewrite& r) {
+  const Window window = read_window(r.node(), static_sizes(r.shape(1).from(2)));
+  require(!window.same_padding && r.node().list_size("output_shape") == 0,
+          "its padding follows from auto_pad or output_shape");
+  return window;
+}
+
+/// Padding crops the result of a transposed convolution, and output padding gives some of that back.
+void crop_instead_of_padding(Rewrite& r) {
+  Integers axes;
+  Integers starts;
+  Integers ends;
+  bool is_padded = false;
+  for (const WindowAxis& axis : transposed_window(r).axes) {
+    const int64_t cropped = axis.pad_end - axis.output_padding;
+    require(cropped >= 0, "its output_padding is larger than its padding");
+    axes.push_back(std::ssize(axes) + 2);
+    starts.push_back(axis.pad_begin);
+    ends.push_back(cropped > 0 ? -cropped : INT32_MAX);
+    is_padded = is_padded || axis.pad_begin > 0 || cropped > 0;
+  }
+  require(is_padded);
+  const Tensor* whole = r.add("ConvTranspose", r.op().inputs, attributes_except(r.node(), {"pads", "output_padding"}));
+  r.replace(slice(r, whole, axes, starts, ends));
+}
+
+/// On one axis, y[q*s + r] is the sum over t of x[q - t] * w[r + pad + t*s]: a convolution for each phase r.
+struct Phases {
+  explicit Phases(const WindowAxis& of)
+      : axis(of),
+        pad_begin(std::max<int64_t>(checked::floor_div(of.span() - 1 - of.pad_begin, of.stride), 0)),
+        reach_ahead(checked::ceil_div(of.pad_begin, of.stride)) {
+    const int64_t growth = axis.span() - axis.stride - axis.pad_begin - axis.pad_end + axis.output_padding;
+    pad_end = std::max<int64_t>(reach_ahead + checked::ceil_div(growth, axis.stride), 0);
+    excess = axis.stride * (pad_end - reach_ahead) - growth;
+  }
+
+  int64_t kernel() const { return pad_begin + reach_ahead + 1; }
+
+  /// The position in the old kernel, if there is one.
+  std::optional<int64_t> source(int64_t phase, int64_t tap) const {
+    const int64_t offset = phase + axis.pad_begin + (pad_begin - tap) * axis.stride;
+    const bool is_a_tap = offset >= 0 && offset < axis.span() && offset % axis.dilation == 0;
+    return is_a_tap ? std::optional(offset / axis.dilation) : std::nullopt;
+  }
+
+  WindowAxis axis;
+  int64_t pad_begin = 0;
+  int64_t reach_ahead = 0;
+  int64_t pad_end = 0;
+  /// The outputs at the end that the transposed convolution does not have.
+  int64_t excess = 0;
+};
+
+/// A convolution with one filter for each output channel and phase, in the order that DepthToSpace expects.
+struct PhaseFilters {
+  Phases rows;
+  Phases columns;
+  Integers old_dims;
+  int64_t groups = 1;
+  bool channels_lead = true;  // DepthToSpace's mode CRD
+
+  int64_t phases() const { return checked::mul(rows.axis.stride, columns.axis.stride); }
+  int64_t inputs() const { return old_dims[0] / groups; }
+  int64_t outputs() const { return old_dims[1] * groups; }
+  int64_t count() const { return checked::mul(outputs(), phases()); }
+  int64_t output_of(int64_t filter) const { return channels_lead ? filter / phases() : filter % outputs(); }
+  int64_t phase_of(int64_t filter) const { return channels_lead ? filter % phases() : filter / outputs(); }
+
+  void append_kernel(Reals& weights, const double* old, int64_t phase) const {
+    for (int64_t i = 0; i < rows.kernel(); ++i) {
+      for (int64_t j = 0; j < columns.kernel(); ++j) {
+        const auto y = rows.source(phase / rows.axis.stride, i);
+        const auto x = columns.source(phase % rows.axis.stride, j);
+        weights.push_back(y && x ? old[*y * columns.axis.kernel + *x] : 0);
+      }
+    }
+  }
+
+  Reals weights(const Reals& old) const {
+    Reals result;
+    for (int64_t filter = 0; filter < count(); ++filter) {
+      const int64_t output = output_of(filter);
+      for (int64_t input = 0; input < inputs(); ++input) {
+        const int64_t kernel = (output / old_dims[1] * inputs() + input) * old_dims[1] + output % old_dims[1];
+        append_kernel(result, &old.at(kernel * old_dims[2] * old_dims[3]), phase_of(filter));
+      }
+    }
+    return result;
+  }
+
+  Reals bias(const Reals& old) const {
+    Reals result;
+    for (int64_t filter = 0; filter < count(); ++filter) result.push_back(old.at(output_of(filter)));
+    return result;
+  }
+};
+
+void convolve_each_phase(Rewrite& r) {
+  const Window window = transposed_window(r);
+  require(window.axes.size() == 2 && window.axes[0].stride == window.axes[1].stride,
+          "it is not 2-D with equal strides");
+  const Phases rows(window.axes[0]);
+  const Phases columns(window.axes[1]);
+  const int64_t stride = rows.axis.stride;
+  const PhaseFilters filters{rows, columns, static_sizes(r.shape(1)), r.node().integer("group", 1), r.opset() >= 11};
+  require(filters.channels_lead || filters.groups == 1 || stride == 1, "with groups, it needs opset 11");
+
+  const Integers dims = {filters.count(), filters.inputs(), rows.kernel(), columns.kernel()};
+  require(Shape(dims).numel().offset() <= kMaxNewWeights, "its new weights would be too large");
+  const Tensor* weights = r.weights(dims, [&, old = r.contents(r.input(1))] { return filters.weights(old()); });
+  const Tensor* bias = nullptr;
+  if (r.has_input(2)) bias = r.weights({dims[0]}, [&, old = r.contents(r.input(2))] { return filters.bias(old()); });
+  const Tensor* y = r.add("Conv", {r.input(), weights, bias},
+                          {{"group", filters.groups},
+                           {"kernel_shape", Integers{dims[2], dims[3]}},
+                           {"pads", Integers{rows.pad_begin, columns.pad_begin, rows.pad_end, columns.pad_end}}});
+  std::vector<Attribute> layout = {{"blocksize", stride}};
+  if (filters.channels_lead) layout.push_back({"mode", std::string_view("CRD")});
+  if (stride > 1) y = r.add("DepthToSpace", {y}, layout);
+  const auto end_of = [](const Phases& axis) { return axis.excess > 0 ? -axis.excess : INT32_MAX; };
+  if (rows.excess > 0 || columns.excess > 0) y = slice(r, y, {2, 3}, {0, 0}, {end_of(rows), end_of(columns)});
+  r.replace(y);
+}
+
+/// A part of a stored tensor along its first axis. `whole` keeps the contents between calls.
+const Tensor* rows_of(Rewrite& r, size_t input, int64_t first, int64_t count, Reals& whole) {
+  if (!r.has_input(input)) return nullptr;
+  const Shape& shape = r.shape(input);
+  require(shape[0] == r.shape(1)[0]);
+  return r.weights(static_sizes(shape.with(0, count)), [&, contents = r.contents(r.input(input))] {
+    if (whole.empty()) whole = contents();
+    const int64_t width = shape.from(1).numel().offset();
+    return Reals(whole.begin() + first * width, whole.begin() + (first + count) * width);
+  });
+}
+
+void split_outputs(Rewrite& r) {
+  const int64_t outputs = static_sizes(r.shape(1)).at(0);
+  require(outputs > kMaxOutputChannels && r.node().integer("group", 1) == 1);
+  Reals weights;
+  Reals bias;
+  std::vector<const Tensor*> parts;
+  for (int64_t first = 0; first < outputs; first += kMaxOutputChannels) {
+    const int64_t count = std::min(kMaxOutputChannels, outputs - first);
+    parts.push_back(r.add("Conv", {r.input(), rows_of(r, 1, first, count, weights), rows_of(r, 2, first, count, bias)},
+                          r.node().attributes));
+  }
+  r.replace(r.add("Concat", parts, {{"axis", int64_t{1}}}));
+}
+
+/// Both operators pair each deep channel with one shallow channel and one place in the block.
+void move_blocks_by_convolution(Rewrite& r) {
+  const bool deepens = r.is("SpaceToDepth");
+  const int64_t block = r.node().integer("blocksize");
+  const int64_t deep = static_size(deepens ? r.output_shape()[1] : r.shape()[1]);
+  const int64_t places = block * block;
+  const int64_t shallow = deep / places;
+  const bool channels_lead = r.node().text("mode", "DCR") == "CRD";
+  const Tensor* weights = selection_weights(r, {deep, shallow, block, block}, [&](int64_t channel, int64_t column) {
+    return channel == (channels_lead ? column : column % places * shallow + column / places);
+  });
+  const Integers window = {block, block};
+  r.replace(
+      r.add(deepens ? "Conv" : "ConvTranspose", {r.input(), weights}, {{"kernel_shape", window}, {"strides", window}}));
+}
+
+}  // namespace
+
+void add_convolution_rewrites(RewriteRules& all) {
+  all.push_back(
+      {"crop-deconvolution", "an unpadded ConvTranspose and a Slice", {op("ConvTranspose")}, crop_instead_of_padding});
+  all.push_back({"deconvolution-by-phases", "a Conv and DepthToSpace", {op("ConvTranspose")}, convolve_each_phase});
+  all.push_back({"split-convolution", "Convs of at most 8192 outputs and a Concat", {op("Conv")}, split_outputs});
+  all.push_back({"blocks-by-convolution",
+                 "a convolution with weights of 0 and 1",
+                 {any_op({"DepthToSpace", "SpaceToDepth"})},
+                 move_blocks_by_convolution});
+}
+
+}  // namespace onnxscope::rewrite

@@ -1,0 +1,55 @@
+#include "lib/rewrite/fixable.hpp"
+
+#include <doctest/doctest.h>
+
+#include "inference_rules/rules.hpp"
+#include "lib/check/check.hpp"
+#include "lib/rewrite/fix.hpp"
+#include "lib/targets/targets.hpp"
+#include "profilers/rules.hpp"
+#include "tests/support/models.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+/// Whether check calls the first finding fixable. `fix` must agree.
+bool is_fixable(const char* target_name, const char* inputs, const char* nodes) {
+  const std::string text = with_ir_version(model_text(inputs, nodes, 17), 8);
+  CAPTURE(text);
+  const Analyzed analyzed(text);
+  const Target target = find_target(target_name);
+  const Place place = [&](const Analysis& analysis) {
+    return check(analysis, target, inference_rules(), cost_rules());
+  };
+  Placement placement = place(analyzed.analysis);
+  mark_fixable(analyzed.analysis, placement, inference_rules(), place);
+  const auto finding =
+      std::ranges::find_if(placement.findings, [](const Finding& f) { return f.node && f.status > Status::Supported; });
+  REQUIRE(finding != placement.findings.end());
+
+  const Fixed fixed = fix(*analyzed.model, inference_rules(), {.place = place});
+  CHECK(finding->is_fixable == (score_nodes(*fixed.placement_after) < score_nodes(*fixed.placement_before)));
+  return finding->is_fixable;
+}
+
+}  // namespace
+
+TEST_CASE("a finding is fixable if a rewrite or the clean-up helps") {
+  CHECK(is_fixable("hlsl", "float[2,4] x", "y = ReduceSumSquare<axes=[1]>(x)"));
+  CHECK(is_fixable("hlsl", "float[2,4] x", "y = ReduceLogSum<axes=[1]>(x)"));
+  CHECK(is_fixable("hlsl", "float16[1,4,8,8] x", "y = GlobalAveragePool(x)"));
+  CHECK(is_fixable("hlsl", "float16[2,4] x", "y = LogSoftmax(x)"));
+  CHECK(is_fixable("dla", "float[1,4,8,8] x", "y = GlobalAveragePool(x)"));
+  CHECK(is_fixable("dla", "float[1,4,8,8] x", "a = Identity(x) y = Relu(a)"));
+  CHECK(is_fixable("samples/targets/small-npu.json", "float[1,4,8,8] x", "y = SpaceToDepth<blocksize=2>(x)"));
+}
+
+TEST_CASE("a rewrite for the operator is not enough") {
+  CHECK_FALSE(is_fixable("dla", "float[1,4,8,8] x", "y = ReduceMean<axes=[1]>(x)"));
+  CHECK_FALSE(is_fixable("dla", "float[1,4,h,w] x", "y = GlobalAveragePool(x)"));
+  CHECK_FALSE(is_fixable("dla", "float[1,4,8,8] x", "y = Unsqueeze(x, {0})"));
+  CHECK_FALSE(is_fixable("dla", "float[1,4,8,8] x", "y = Identity(x)"));
+  CHECK_FALSE(is_fixable("hlsl", "int32[2,4] x", "y = Add(x, x)"));
+}
+
+}  // namespace onnxscope::rewrite

@@ -1,0 +1,27 @@
+// Applies one rewrite to a small model. scripts/verify_fix.py compares the results of each in ONNX Runtime.
+#pragma once
+
+#include <algorithm>
+
+#include "lib/rewrite/patterns/rules.hpp"
+#include "tests/support/graphs.hpp"
+
+namespace onnxscope::rewrite {
+
+/// Applies the rule at the node y. Returns the reason if it does not apply, which is "no match" or may be empty.
+inline std::optional<std::string> apply_at_y(const RewriteRule& rule, TestGraph& t,
+                                             NewWeights weights = NewWeights::Compute) {
+  auto found = match(t.graph, t.op("y"), rule.roots);
+  if (!found) return "no match";
+  Rewrite rewrite(t.graph, std::move(*found), weights);
+  auto why_not = try_rule(rule, rewrite);
+  if (!why_not) rewrite.commit();
+  return why_not;
+}
+
+inline const RewriteRule& rule_named(std::string_view id) {
+  const RewriteRules& all = rewrite_rules();
+  return all.at(std::ranges::find(all, id, &RewriteRule::id) - all.begin());
+}
+
+}  // namespace onnxscope::rewrite

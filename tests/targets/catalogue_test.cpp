@@ -1,0 +1,41 @@
+// What holds for all targets: their tables load, and each of their rules has a test.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "lib/check/data_table.hpp"
+#include "lib/support/system.hpp"
+#include "lib/targets/targets.hpp"
+
+namespace onnxscope {
+namespace {
+
+std::vector<std::string> contents_of_files(const char* folder, const char* extension) {
+  std::vector<std::string> contents;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() == extension) contents.emplace_back(FileBytes(entry.path()).view());
+  }
+  return contents;
+}
+
+}  // namespace
+
+TEST_CASE("every table loads, with known columns and predicates") {
+  std::vector<std::string> loaded;
+  for (const Runtime& runtime : runtimes()) {
+    if (runtime.table != nullptr) loaded.emplace_back(runtime.table().text());
+  }
+  CHECK(std::ranges::is_permutation(loaded, contents_of_files("lib/targets", ".tsv")));
+}
+
+TEST_CASE("every rule is named by a test") {
+  const std::vector<std::string> tests = contents_of_files("tests", ".cpp");
+  for (const Rule* rule : all_rules()) {
+    CAPTURE(rule->id);
+    const std::string quoted = std::string(rule->id) + '"';
+    CHECK(std::ranges::any_of(tests, [&](const std::string& text) { return text.find(quoted) != std::string::npos; }));
+  }
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,79 @@
+// The fusions of ONNX Runtime's basic optimisation. Each expected result is what ONNX Runtime 1.26 leaves.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "tests/support/placements.hpp"
+
+namespace onnxscope {
+namespace {
+
+Placement optimize(const std::string& nodes, int opset = 20) {
+  return place("cpu@1.26", model_text("float[4,4,4] x, float[4,4,4] z", nodes, opset));
+}
+
+size_t nodes_left(const std::string& nodes, int opset = 20) {
+  const Placement placement = optimize(nodes, opset);
+  return placement.nodes.size() - placement.count(Status::Folded);
+}
+
+struct LayerNorm {
+  const char* mean_axes = "{-1}";
+  const char* variance_axes = "{-1}";
+  const char* exponent = "$2.0";
+  const char* scale = "W[4]";
+  const char* rest = "";
+
+  std::string nodes() const {
+    return fmt::format(
+        "m = ReduceMean(x, {}) c = Sub(x, m) q = Pow(c, {}) v = ReduceMean(q, {}) w = Add($0.001, v) "
+        "d = Sqrt(w) n = Div(c, d) s = Mul({}, n) y = Add(s, W[4]) {}",
+        mean_axes, exponent, variance_axes, scale, rest);
+  }
+  size_t left() const { return nodes_left(nodes()); }
+};
+
+}  // namespace
+
+TEST_CASE("a LayerNormalization is fused only if both means are over the last axis") {
+  CHECK(LayerNorm().left() == 1);
+  CHECK(LayerNorm{.mean_axes = "{2}"}.left() == 1);
+  CHECK(LayerNorm{.variance_axes = "{1}"}.left() == 9);
+  CHECK(LayerNorm{.variance_axes = "{1}", .exponent = "$3.0"}.left() == 9);
+  CHECK(LayerNorm{.mean_axes = "{1}"}.left() == 9);
+  CHECK(LayerNorm{.mean_axes = "{1}", .variance_axes = "{1}"}.left() == 9);
+  CHECK(LayerNorm{.mean_axes = "{1,2}", .variance_axes = "{1,2}"}.left() == 9);
+  CHECK(LayerNorm{.scale = "$2.0"}.left() == 9);
+  CHECK(LayerNorm{.rest = "other = Relu(c)"}.left() == 10);
+}
+
+TEST_CASE("ONNX Runtime fuses a LayerNormalization whatever its exponent, which gets a warning") {
+  const LayerNorm cubed{.exponent = "$3.0"};
+  CHECK(cubed.left() == 1);
+  CHECK(finding_of(optimize(cubed.nodes()), "ort/wrong-fusion").message.ends_with("its exponent is 3"));
+  CHECK_FALSE(has_finding(optimize(LayerNorm().nodes()), "ort/wrong-fusion"));
+}
+
+TEST_CASE("a Gelu is fused in either order, if its constants and its input agree") {
+  const std::string gate = "d = Div(x, $1.4142135) e = Erf(d) g = Add(e, $1.0) ";
+  CHECK(nodes_left(gate + "p = Mul(x, g) y = Mul(p, $0.5)") == 1);
+  CHECK(nodes_left(gate + "h = Mul(x, $0.5) y = Mul(h, g)") == 1);
+  CHECK(nodes_left(gate + "p = Mul(x, g) y = Mul(p, $0.6)") == 5);
+  CHECK(nodes_left(gate + "p = Mul(z, g) y = Mul(p, $0.5)") == 5);
+  CHECK(nodes_left(gate + "p = Mul(x, g) y = Mul(p, $0.5)", 19) == 5);
+}
+
+TEST_CASE("a node is merged into its neighbour only if nothing else reads the tensor between them") {
+  const auto merges = [](const std::string& pair) {
+    CHECK(nodes_left(pair) == 1);
+    CHECK(nodes_left(pair + " other = Neg(a)") == 3);
+  };
+  merges("a = Conv(x, W[4,4,1]) y = Mul(a, W[4,1])");
+  merges("a = Pad(x, {0,0,1,0,0,1}) y = Conv(a, W[4,4,1])");
+  merges("a = Relu(x) y = Clip(a, $0.0, $6.0)");
+  CHECK(nodes_left("a = Conv(x, W[4,4,1]) y = Mul(a, W[4])") == 2);
+  CHECK(nodes_left("a = Pad(x, {0,1,0,0,0,0}) y = Conv(a, W[4,5,1])") == 2);
+  CHECK(nodes_left("a = Transpose<perm=[1,0,2]>(x) b = Transpose<perm=[0,2,1]>(a) y = Transpose<perm=[0,2,1]>(b)") ==
+        1);
+}
+
+}  // namespace onnxscope
