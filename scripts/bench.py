@@ -17,6 +17,7 @@ from weights import load_filled
 
 Command = Sequence[str | Path]
 
+CORPUS = Path(__file__).parent.parent / "tests/reference/corpus"
 PEER_MODELS = ["resnet50-torchscript-op17", "bert-torchscript-op14", "llama-kv-torchscript-op17"]
 ONNX_PEER = "import sys, onnx; onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]), data_prop=True)"
 ORT_PEER = (
@@ -167,7 +168,7 @@ def main() -> None:
     parts = {"peers": Bench.peers, "corpus": Bench.whole_corpus, "weights": Bench.weights, "nodes": Bench.nodes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("corpus", type=Path, help="a folder of models whose weights are absent")
+    parser.add_argument("corpus", type=Path, nargs="?", default=CORPUS, help="a folder of models whose weights are absent")
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

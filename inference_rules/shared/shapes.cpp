@@ -97,8 +97,8 @@ Shape concat_shape(InferContext& n, std::span<const Shape> parts, int64_t axis) 
   for (const Shape& part : parts.subspan(1)) {
     if (part.rank() != out.rank()) n.fail("all inputs must have the same rank");
     for (int64_t i = 0; i < out.rank(); ++i) {
-      out[i] =
-          i == axis ? out[i] + part[i] : n.require_equal(out[i], part[i], "the dims beside the joined axis must match");
+      out[i] = i == axis ? out[i] + part[i]
+                         : n.require_equal(out[i], part[i], "all dims but the concatenated one must match");
     }
   }
   return out;

@@ -6,9 +6,7 @@
 
 #include "lib/support/unknown.hpp"
 
-namespace onnxscope {
-
-namespace checked {
+namespace onnxscope::checked {
 
 [[noreturn]] inline void overflow() {
   throw Unknown("a size does not fit in 64 bits");
@@ -62,5 +60,4 @@ inline int64_t lcm(int64_t a, int64_t b) {
   return mul(a / gcd(a, b), b);
 }
 
-}  // namespace checked
-}  // namespace onnxscope
+}  // namespace onnxscope::checked

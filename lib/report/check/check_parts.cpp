@@ -53,8 +53,7 @@ std::string consequence(const Placement& placement, const FindingGroup& group) {
   if (first.rule->id.starts_with("gate/"))
     return first.status == Status::Rejected ? "the gate fails" : "the gate is not decided";
   if (first.status == Status::Rejected) return fmt::format("{} {} rejected", subject, one ? "is" : "are");
-  if (!first.supported_while.empty())
-    return fmt::format("whether {} {} within this limit depends on the sizes", subject, one ? "is" : "are");
+  if (!first.supported_while.empty()) return fmt::format("{} may be affected, depending on the input sizes", subject);
   if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");
   if (first.status != Status::Fallback) return subject;
   return fmt::format("{} {} back to the {}", subject, one ? "falls" : "fall", placement.fallback_device);

@@ -1,5 +1,6 @@
 // The work that a GPU provider leaves to the CPU on purpose, and the copies between the two.
 #include <algorithm>
+#include <set>
 
 #include "lib/check/partition.hpp"
 #include "lib/targets/ort/provider.hpp"
@@ -49,19 +50,18 @@ class HostWalk {
   std::vector<bool> on_host_;
 };
 
-/// A graph input is copied only if both sides read it. An If or a Loop reads what its subgraphs read.
-size_t inputs_read_on_both_sides(const CheckContext& context) {
-  return std::ranges::count_if(context.graph.analysis().main.inputs, [&](const Tensor* input) {
-    bool on_host = false;
-    bool on_target = false;
-    for (const auto& [op, slot] : context.graph.uses(input)) {
-      if (!op->is_unanalyzed())
-        (context.is_on_target(*op) && !context.host_tensors[op->index].has_input(slot) ? on_target : on_host) = true;
-      for (const Op* owner = op->owner(); owner != nullptr; owner = owner->owner())
-        (context.is_on_target(*owner) ? on_target : on_host) = true;
+/// A graph input is copied only if both the host and the target read it.
+bool is_read_on_both_sides(const CheckContext& context, const Tensor* input) {
+  std::set<bool> sides;
+  for (const auto& [op, slot] : context.graph.uses(input)) {
+    const bool is_host_input = context.host_tensors[op->index].has_input(slot);
+    if (!op->is_unanalyzed()) sides.insert(context.is_on_target(*op) && !is_host_input);
+    // An If or a Loop reads what its subgraphs read.
+    for (const Op* owner = op->owner(); owner != nullptr; owner = owner->owner()) {
+      sides.insert(context.is_on_target(*owner));
     }
-    return on_host && on_target;
-  });
+  }
+  return sides.size() == 2;
 }
 
 }  // namespace
@@ -81,7 +81,9 @@ void review_host_work(CheckContext& context) {
   }
   const std::vector<Crossing> crossings = find_crossings(context);
   const size_t to_host = std::ranges::count(crossings, true, &Crossing::leaves_target);
-  const size_t from_host = crossings.size() - to_host + inputs_read_on_both_sides(context);
+  const size_t copied_inputs = std::ranges::count_if(
+      context.graph.analysis().main.inputs, [&](const Tensor* input) { return is_read_on_both_sides(context, input); });
+  const size_t from_host = crossings.size() - to_host + copied_inputs;
   if (to_host + from_host == 0) return;
   diagnostics.report(kCopies, Status::Supported,
                      fmt::format("{} MemcpyToHost and {} MemcpyFromHost are added", to_host, from_host),

@@ -57,7 +57,7 @@ class TableProvider : public Provider {
 /// Loads and optimises the graph, then offers each node to the provider, and after it to the CPU.
 void place(CheckContext& context, Provider& provider, const Release& release, const TargetOptions& options);
 
-/// Fills in what all providers share: the versions, custom operators, and the CPU as the fallback.
+/// Fills in what all providers share: the range of versions, and custom operators.
 Runtime provider_runtime(Runtime own);
 
 /// Sends the arithmetic that follows Shape nodes to the CPU.
