@@ -37,12 +37,12 @@ bool eliminate_no_op(Context& context, Op& op);
 bool eliminate_duplicate(Context& context, Op& op);
 bool fuse_reshape(Context& context, Op& op);
 
-bool merge_into_convolution(Context& context, Op& op);
-bool merge_padding(Context& context, Op& op);
-bool merge_redundant_input(Context& context, Op& op);
-bool merge_transposes(Context& context, Op& op);
-bool fuse_gemm(Context& context, Op& op);
-bool fuse_gelu(Context& context, Op& op);
-bool fuse_layer_norm(Context& context, Op& op);
+bool merge_into_convolution(Context& context, Op& root);
+bool merge_padding(Context& context, Op& root);
+bool merge_redundant_input(Context& context, Op& root);
+bool merge_transposes(Context& context, Op& root);
+bool fuse_gemm(Context& context, Op& root);
+bool fuse_gelu(Context& context, Op& root);
+bool fuse_layer_norm(Context& context, Op& root);
 
 }  // namespace onnxscope::optimizer
