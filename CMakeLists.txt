@@ -58,7 +58,7 @@ target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_V
 add_executable(generate_schema_table lib/model/io/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
 target_compile_options(generate_schema_table PRIVATE ${ONNXSCOPE_NO_OPTIMIZATION})
 target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto onnxscope_support)
+target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf onnxscope_support)
 add_custom_command(
   OUTPUT "${generated}/schema_table.inc"
   COMMAND generate_schema_table "${generated}/schema_table.inc"

@@ -26,10 +26,10 @@ Figure total_macs(const Analysis& analysis) {
 ExitCode run(const FixCommand& command, Console& console) {
   require_model_path(command.output, "fix");
   rewrite::FixOptions options{.shapes = command.shapes, .inputs = command.inputs, .outputs = command.outputs};
+  Target target;
   if (!command.target.empty()) {
-    options.place = [&, target = find_target(command.target, command.target_options)](const Analysis& analysis) {
-      return check(analysis, target, inference_rules(), cost_rules());
-    };
+    target = find_target(command.target, command.target_options);
+    options.place = [&](const Analysis& analysis) { return check(analysis, target, inference_rules(), cost_rules()); };
   }
   const Model model = load_model(command.model);
   refuse_to_overwrite(model, command.output);
@@ -41,6 +41,9 @@ ExitCode run(const FixCommand& command, Console& console) {
   if (fixed.placement_after) {
     command.gate.apply_limits(*fixed.placement_before);
     command.gate.apply_limits(*fixed.placement_after);
+    // Neither of the two analysed models is the file that was read.
+    fixed.placement_before->build_command.clear();
+    fixed.placement_after->build_command = target.build_command(command.output, fixed.after->analysis);
   }
   for (const std::string& warning : fixed.after->analysis.warnings) console.warning(warning);
   for (const auto& copy : write_model(*fixed.after->model, command.output)) {

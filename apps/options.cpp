@@ -187,6 +187,14 @@ CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, con
   TargetOptions& choices = options.target_options;
   for (const OptionSpec& option : all_options()) {
     const std::string name(option.name);
+    if (option.is_flag()) {
+      const auto set = [&choices, name] { choices.flags.insert(name); };
+      command.add_flag_callback("--" + name, set, std::string(option.help))
+          ->option_text(" ")
+          ->group("Target")
+          ->needs(target);
+      continue;
+    }
     add("--" + name, choices.choices[name], fmt::format("{}", fmt::join(option.choices, "|")),
         fmt::format("{}; `onnxscope targets` lists each target's choices", option.help))
         ->needs(target);

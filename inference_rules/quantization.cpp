@@ -15,6 +15,12 @@ void dequantize(InferContext& n) {
   same_shape(n);
 }
 
+template <DataType kType>
+void quantize_to(InferContext& n) {
+  n.set_dtype(0, kType);
+  same_shape(n);
+}
+
 void dynamic_quantize(InferContext& n) {
   n.set_shape(1, {});
   n.set_shape(2, {});
@@ -42,6 +48,9 @@ void qlinear_concat(InferContext& n) {
 }  // namespace
 
 void add_quantization_rules(InferRules& rules) {
+  rules.add("trt", {"TRT_FP8QuantizeLinear"}, quantize_to<DataType::Float8E4M3FN>);
+  rules.add("trt", {"TRT_INT4QuantizeLinear"}, quantize_to<DataType::Int4>);
+  rules.add("trt", {"TRT_FP8DequantizeLinear", "TRT_INT4DequantizeLinear"}, dequantize);
   rules.add({"QuantizeLinear"}, quantize);
   rules.add({"DequantizeLinear"}, dequantize);
   rules.add({"DynamicQuantizeLinear"}, dynamic_quantize);

@@ -63,15 +63,21 @@ void share_macs(const CheckContext& context, const CostRules& rules, Placement& 
   }
 }
 
-Crossings measure(const std::vector<Crossing>& list) {
-  Crossings crossings{.tensors = list.size()};
+Crossings measure(const std::vector<Crossing>& list, const Analysis& analysis) {
+  Crossings crossings;
   Count total;
-  for (const Crossing& crossing : list) {
-    const Value& value = crossing.tensor->value;
+  bool are_all_known = true;
+  for (const auto& [tensor, leaves_target] : list) {
+    const Value& value = tensor->value;
     const std::optional<Count> bytes = value.is_resolved() ? byte_size(value) : std::nullopt;
-    if (!bytes) return crossings;
-    total += *bytes;
+    crossings.tensors.push_back({.name = analysis.path(*tensor),
+                                 .type = describe(value),
+                                 .leaves_target = leaves_target,
+                                 .bytes = bytes ? bytes->number() : std::nullopt});
+    are_all_known = are_all_known && bytes;
+    if (are_all_known) total += *bytes;
   }
+  if (!are_all_known) return crossings;
   crossings.bytes = total.number();
   if (!crossings.bytes) crossings.formula = to_string(total);
   return crossings;
@@ -89,14 +95,15 @@ Placement check(const Analysis& analysis, const Target& target, const InferRules
   if (analysis.failure) reject_failing_node(*analysis.failure, context);
   warn_of_output_sizes(analysis, context.diagnostics);
 
-  const Partitions partitions = find_partitions(context, runtime != nullptr ? runtime->joins : nullptr);
+  const Partitions partitions = find_partitions(context, runtime != nullptr ? runtime->partitioning : Partitioning());
   Placement placement{.target = target.name,
                       .options = target.options,
                       .description = target.description,
                       .fallback_device = target.fallback_device,
-                      .partitions = partitions.count};
+                      .partitions = partitions.count,
+                      .build_command = target.build_command(analysis.model->path, analysis)};
   try {
-    if (!placement.fallback_device.empty()) placement.crossings = measure(find_crossings(context));
+    if (!placement.fallback_device.empty()) placement.crossings = measure(find_crossings(context), analysis);
     share_macs(context, cost_rules, placement);
   } catch (const Unknown&) {
     placement.why_no_mac_share = "the counts are too large";

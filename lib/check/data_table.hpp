@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -45,6 +46,8 @@ class DataTable {
 
   std::string_view text() const { return text_; }
   std::span<const Row> rows(std::string_view op) const;
+  /// In no particular order.
+  auto operators() const { return std::views::keys(rows_); }
 
  private:
   size_t position_of(std::string_view column) const;

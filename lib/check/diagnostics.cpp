@@ -49,6 +49,23 @@ void Diagnostics::demote(const Op& op, Status outcome) {
   std::erase_if(own.findings, [&](const Finding& finding) { return finding.status < outcome; });
 }
 
+void Diagnostics::displace(const Op& op, Status outcome) {
+  Entry& own = entry(op);
+  own.before_displacement = own.status;
+  own.status = std::max(own.status, outcome);
+}
+
+void Diagnostics::reject_fallbacks() {
+  const auto reject = [](Status& status) {
+    if (status == Status::Fallback) status = Status::Rejected;
+  };
+  for (Finding& finding : model_findings_) reject(finding.status);
+  for (const Op& op : graph_.live_ops()) {
+    reject(entry(op).status);
+    for (Finding& finding : entry(op).findings) reject(finding.status);
+  }
+}
+
 void Diagnostics::withdraw(const Op& op, const Rule& rule) {
   Entry& own = entry(op);
   if (std::erase_if(own.findings, [&](const Finding& finding) { return finding.rule == &rule; }) == 0) return;
@@ -122,8 +139,11 @@ void Diagnostics::move_into(Placement& placement) {
   placement.findings.reserve(finding_count);
   placement.nodes.reserve(graph_.ops().size());
   for (const Op& op : graph_.ops()) {
-    placement.nodes.push_back(
-        {.name = path(op), .op = std::string(op.file_node->op), .status = statuses[op.index], .step = op.step});
+    placement.nodes.push_back({.name = path(op),
+                               .op = std::string(op.file_node->op),
+                               .status = statuses[op.index],
+                               .own_status = entry(op).before_displacement.value_or(statuses[op.index]),
+                               .step = op.step});
     if (status(op) == Status::Folded) continue;
     for (Finding& finding : entry(op).findings) {
       finding.node = op.index;

@@ -31,6 +31,10 @@ class Diagnostics {
   void keep_on_host(const Op& op) { entry(op).status = Status::Host; }
   /// Worsens the status for a cause that is reported elsewhere, and drops the findings that are milder.
   void demote(const Op& op, Status outcome);
+  /// Worsens the status for a limit on the whole model, which no rewrite of this op can help with.
+  void displace(const Op& op, Status outcome);
+  /// For a configuration with no other device.
+  void reject_fallbacks();
   /// Takes back the op's findings of one rule.
   void withdraw(const Op& op, const Rule& rule);
   /// Takes back everything about the op.
@@ -50,6 +54,7 @@ class Diagnostics {
  private:
   struct Entry {
     Status status = Status::Supported;
+    std::optional<Status> before_displacement;
     std::vector<Finding> findings;
   };
   struct RuleLimits {

@@ -109,6 +109,11 @@ bool JsonEntry::is_null() const {
   return value_->is_null();
 }
 
+bool JsonEntry::boolean() const {
+  expect(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
 std::string JsonEntry::text() const {
   expect(value_->is_string(), "a string");
   return value_->get<std::string>();

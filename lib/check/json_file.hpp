@@ -25,6 +25,7 @@ class JsonEntry {
   std::vector<JsonEntry> items() const;
 
   bool is_null() const;
+  bool boolean() const;
   std::string text() const;
   /// The position of its text among the choices.
   size_t choice(const std::vector<std::string>& choices) const;

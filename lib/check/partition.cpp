@@ -1,6 +1,7 @@
 #include "lib/check/partition.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace onnxscope {
@@ -21,6 +22,18 @@ class DisjointSets {
   std::vector<size_t> leaders_;
 };
 
+/// No path leads from one group to another of the same stage, so they can run together.
+void join_siblings(const CheckContext& context, const std::vector<size_t>& stages, DisjointSets& groups) {
+  std::map<std::pair<const Tensor*, size_t>, size_t> first_readers;
+  for (const Op& op : context.graph.live_ops()) {
+    if (!context.is_on_target(op)) continue;
+    for (const Tensor* input : op.inputs) {
+      if (context.graph.use_count(input) < 2 || context.graph.is_constant(input)) continue;
+      groups.join(op.index, first_readers.try_emplace({input, stages[op.index]}, op.index).first->second);
+    }
+  }
+}
+
 void number_partitions(const CheckContext& context, DisjointSets& groups, Partitions& partitions) {
   partitions.numbers.resize(context.graph.ops().size());
   std::vector<std::optional<size_t>> by_leader(partitions.numbers.size());
@@ -34,7 +47,7 @@ void number_partitions(const CheckContext& context, DisjointSets& groups, Partit
 
 }  // namespace
 
-Partitions find_partitions(const CheckContext& context, Joins joins) {
+Partitions find_partitions(const CheckContext& context, const Partitioning& rules) {
   const EditableGraph& graph = context.graph;
   // An op's stage is the greatest number of times that a path to it has entered the target.
   std::vector<size_t> stages(graph.ops().size());
@@ -52,7 +65,7 @@ Partitions find_partitions(const CheckContext& context, Joins joins) {
       if (stays) neighbours.push_back(source);
     };
     const auto follow_input = [&](const Tensor* input) {
-      if (input != nullptr) follow(graph.producer(input), joins == nullptr || joins(*input, op));
+      if (input != nullptr) follow(graph.producer(input), rules.joins == nullptr || rules.joins(*input, op));
     };
     if (!op.is_unanalyzed()) {
       std::ranges::for_each(op.inputs, follow_input);
@@ -62,8 +75,8 @@ Partitions find_partitions(const CheckContext& context, Joins joins) {
     for (const Op* source : neighbours) {
       if (stages[source->index] == stage) groups.join(op.index, source->index);
     }
-    partitions.in_series = std::max(partitions.in_series, stage);
   }
+  if (rules.siblings_share) join_siblings(context, stages, groups);
   number_partitions(context, groups, partitions);
   return partitions;
 }

@@ -9,13 +9,11 @@ namespace onnxscope {
 struct Partitions {
   /// Connected groups of nodes that can each run without leaving the target.
   size_t count = 0;
-  /// The most that lie on one path. Merging independent groups cannot give fewer.
-  size_t in_series = 0;
   /// By Op::index, numbered in execution order. Missing for an op that is not on the target.
   std::vector<std::optional<size_t>> numbers;
 };
 
-Partitions find_partitions(const CheckContext& context, Joins joins = nullptr);
+Partitions find_partitions(const CheckContext& context, const Partitioning& rules = {});
 
 /// A tensor that is produced on one device and read on the other.
 struct Crossing {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,8 @@ struct NodePlacement {
   std::string name;  // after the nodes and subgraphs around it
   std::string op;
   Status status = Status::Supported;
+  /// The same, unless the node has lost its place to a limit on the whole model.
+  Status own_status = Status::Supported;
   std::optional<size_t> partition;
   /// Null in a branch that was not analysed. It is valid only while the analysis lives; all else here outlives that.
   const Step* step = nullptr;
@@ -57,8 +60,10 @@ struct TargetOptions {
   std::string runtime_version;
   /// For the options that the target declares, such as "device".
   std::map<std::string, std::string, std::less<>> choices;
+  std::set<std::string, std::less<>> flags;
   std::vector<std::string> plugins;
 
+  bool has_flag(std::string_view flag) const { return flags.contains(flag); }
   /// Empty if the option has no value.
   std::string_view operator[](std::string_view option) const {
     const auto found = choices.find(option);
@@ -75,9 +80,18 @@ struct MacShare {
   double on_target() const { return supported + uncertain; }
 };
 
-/// The tensors that are made on one device and read on the other.
+struct CrossingTensor {
+  std::string name;
+  /// "float[1, 64, 56, 56]"
+  std::string type;
+  bool leaves_target = false;
+  /// Missing unless it is a number.
+  std::optional<Wide> bytes;
+};
+
+/// The tensors that are produced on one device and read on the other.
 struct Crossings {
-  size_t tensors = 0;
+  std::vector<CrossingTensor> tensors;  // in the order of their first readers
   std::optional<Wide> bytes;
   /// In place of the number, where that depends on the sizes. Empty if a shape is not known.
   std::string formula;
@@ -94,6 +108,8 @@ struct Placement {
   std::optional<MacShare> macs;
   std::string why_no_mac_share;
   Crossings crossings;
+  /// Empty if the target has no such command.
+  std::string build_command;
 
   size_t count(Status status) const;
   /// The share of the nodes that are neither folded nor meant for the host; 1 if there are none.

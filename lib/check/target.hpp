@@ -15,15 +15,22 @@ class DataTable;
 struct Op;
 struct Predicate;
 
-/// Whether an op on the target can share a partition with the op that produces this input of it.
-using Joins = bool (*)(const Tensor& input, const Op& reader);
+/// Which ops on the target share a partition. By default, all that are connected do.
+struct Partitioning {
+  /// Whether an op can join the op that produces this input of it.
+  bool (*joins)(const Tensor& input, const Op& reader) = nullptr;
+  /// Ops that read the same tensor join each other too.
+  bool siblings_share = false;
+};
 
 /// A choice that a runtime offers. It becomes --NAME on the command line, and a key in a target file's options.
 struct OptionSpec {
   std::string_view name;
   std::string_view help;
-  /// The first is the default.
+  /// The first is the default. A flag has none.
   std::vector<std::string> choices;
+
+  bool is_flag() const { return choices.empty(); }
 };
 
 /// A built-in runtime.
@@ -46,10 +53,11 @@ struct Runtime {
   std::string (*describe)(TargetOptions&) = nullptr;
   /// Gives each op its status.
   void (*place)(CheckContext&, const TargetOptions&) = nullptr;
-  /// Null if all neighbouring ops on the target share a partition.
-  Joins joins = nullptr;
+  Partitioning partitioning;
   /// Reports what depends on all the statuses, after a user's file has changed them. May be null.
   void (*review)(CheckContext&, const TargetOptions&) = nullptr;
+  /// The vendor's command that builds the model as it was checked. May be null.
+  std::string (*build_command)(const std::filesystem::path&, const Analysis&, const TargetOptions&) = nullptr;
 
   /// Empty if it has no such option.
   std::span<const std::string> choices(std::string_view option) const;
@@ -64,6 +72,9 @@ struct Target {
   const Runtime* runtime = nullptr;
   /// Applies the user's file, if there is one.
   std::function<void(CheckContext&)> apply_file;
+
+  /// Empty if the runtime has no such command.
+  std::string build_command(const std::filesystem::path& model, const Analysis& analysis) const;
 };
 
 /// `--plugin` may name an operator with or without its domain.

@@ -160,7 +160,7 @@ std::vector<Value> Engine::initial_outputs(const Step& step) const {
   if (rules_.find(*step.node) == nullptr) return outputs;
 
   const Schema* schema = find_schema(step.node->domain, step.node->op, step.opset);
-  if (schema != nullptr && step.inputs.size() < schema->min_inputs) {
+  if (schema != nullptr && step.inputs.size() < schema->input_count.least) {
     throw InputError(fmt::format("node {} ({}) lacks input {}", path(step), step.node->op, step.inputs.size()));
   }
   for (size_t i = 0; i < outputs.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "lib/support/error.hpp"
 
@@ -30,6 +31,12 @@ T value_or(const Node& node, std::string_view name, std::optional<T> fallback, s
 const Attribute* Node::find(std::string_view attribute) const {
   const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
   return found == attributes.end() ? nullptr : &*found;
+}
+
+std::string_view Attribute::type_name() const {
+  constexpr std::array<std::string_view, std::variant_size_v<AttributeValue>> kNames = {
+      "", "int", "float", "string", "ints", "floats", "strings", "tensor", "graph", "type_proto"};
+  return kNames.at(value.index());
 }
 
 const Graph* Attribute::body() const {

@@ -87,6 +87,8 @@ struct Attribute {
 
   /// Null unless it holds a graph.
   const Graph* body() const;
+  /// ONNX's name for its type, such as "ints". Empty if it has no value.
+  std::string_view type_name() const;
 };
 
 struct Node {
@@ -102,6 +104,8 @@ struct Node {
   std::string_view name_scopes;  // the modules around it, as PyTorch's exporter records them
   /// The name above is not the file's, so it is not saved.
   bool has_generated_name = false;
+  /// The file gives it the name of an earlier node of its graph, and neither is a Constant.
+  bool repeats_name = false;
   /// The message that it was read from. The writer takes from it only what the fields above do not hold.
   std::string_view encoded;
 

@@ -19,6 +19,20 @@ struct InputTypeRule {
   TypeSet types;
   /// The first input that must have the same type as this one, or -1.
   int same_as_input = -1;
+  bool is_required = false;
+};
+
+struct AttributeRule {
+  std::string_view name;
+  /// As Attribute::type_name gives it.
+  std::string_view type;
+  bool is_required = false;
+};
+
+/// Omitted inputs and outputs count if the node lists them.
+struct CountRange {
+  size_t least = 0;
+  size_t most = 0;
 };
 
 struct Schema {
@@ -28,10 +42,13 @@ struct Schema {
   // In both, the last stands for any further ones.
   std::span<const InputTypeRule> inputs;
   std::span<const OutputTypeRule> outputs;
+  std::span<const AttributeRule> attributes;
+  CountRange input_count;
+  CountRange output_count;
+  bool allows_other_attributes = false;
   bool is_deprecated = false;
   /// The first opset at which ONNX gives it a function body, or 0.
   int body_since = 0;
-  size_t min_inputs = 0;
 };
 
 /// Every version of every operator, sorted by operator, domain and version.

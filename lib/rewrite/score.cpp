@@ -12,7 +12,7 @@ void PlacementScore::add(Status status, std::string_view op) {
 
 PlacementScore score_nodes(const Placement& placement) {
   PlacementScore score;
-  for (const NodePlacement& node : placement.nodes) score.add(node.status, node.op);
+  for (const NodePlacement& node : placement.nodes) score.add(node.own_status, node.op);
   return score;
 }
 
@@ -35,7 +35,7 @@ std::vector<size_t> nodes_to_rewrite(const Placement& placement) {
   for (size_t i = 0; i < placement.nodes.size(); ++i) {
     const NodePlacement& node = placement.nodes[i];
     const bool is_in_main_graph = node.step != nullptr && node.step->site.owner == nullptr;
-    if (is_in_main_graph && (node.status >= Status::Fallback || is_in_doubt[i])) positions.push_back(i);
+    if (is_in_main_graph && (node.own_status >= Status::Fallback || is_in_doubt[i])) positions.push_back(i);
   }
   return positions;
 }

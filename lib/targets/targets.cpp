@@ -57,6 +57,10 @@ Target named_target(std::string_view name) {
   return target;
 }
 
+std::string subject_of(const std::vector<Target>& targets) {
+  return targets.size() == 1 ? targets.front().name + " has" : "these targets have";
+}
+
 /// Sets the option on the targets that offer this choice.
 void choose(std::vector<Target>& targets, const std::string& option, const std::string& given) {
   const std::string wanted = lower_case(given);
@@ -68,12 +72,24 @@ void choose(std::vector<Target>& targets, const std::string& option, const std::
     offered.insert(offered.end(), choices.begin(), choices.end());
   }
   if (std::ranges::find(offered, wanted) != offered.end()) return;
-  const std::string subject = targets.size() == 1 ? targets.front().name + " has" : "these targets have";
+  const std::string subject = subject_of(targets);
   if (offered.empty()) throw InputError(fmt::format("{} no option --{}", subject, option));
   throw InputError(fmt::format("{} no {} '{}'; {}", subject, option, given, suggest(wanted, offered)));
 }
 
+void set_flag(std::vector<Target>& targets, const std::string& flag) {
+  bool is_offered = false;
+  for (Target& target : targets) {
+    if (target.runtime == nullptr || std::ranges::count(target.runtime->options, flag, &OptionSpec::name) == 0)
+      continue;
+    target.options.flags.insert(flag);
+    is_offered = true;
+  }
+  if (!is_offered) throw InputError(fmt::format("{} no option --{}", subject_of(targets), flag));
+}
+
 void apply_options(std::vector<Target>& targets, const TargetOptions& options) {
+  for (const std::string& flag : options.flags) set_flag(targets, flag);
   for (const auto& [option, given] : options.choices) {
     if (!given.empty()) choose(targets, option, given);
   }
@@ -98,7 +114,7 @@ void apply_options(std::vector<Target>& targets, const TargetOptions& options) {
 void fill_in_defaults(Target& target) {
   if (target.runtime != nullptr) {
     for (const OptionSpec& option : target.runtime->options) {
-      target.options.choices.try_emplace(std::string(option.name), option.choices.front());
+      if (!option.is_flag()) target.options.choices.try_emplace(std::string(option.name), option.choices.front());
     }
     if (target.options.runtime_version.empty()) target.options.runtime_version = target.runtime->default_version;
     target.description = target.runtime->describe(target.options);

@@ -74,6 +74,13 @@ TEST_CASE("each common predicate, on both sides") {
         {"not_empty(0)", "not_empty(out0)", "output 0 is 0x2x8x8, but must not be empty"}}},
       {R"(y = Einsum<equation="...i->...">(x))",
        {{"symmetric_pads()", "einsum_without_ellipsis()", "the equation ...i->... has an ellipsis"}}},
+      {R"(y = Einsum<equation="abII->ab">(x))",
+       {{"einsum_without_broadcast()", "einsum_in_lower_case()", "the equation abII->ab has capital letters"},
+        {"einsum_without_ellipsis()", "einsum_without_diagonal()", "the equation abII->ab takes a diagonal"}}},
+      {R"(y = Einsum<equation="abcd,a->a">(x, W[3]))",
+       {{"einsum_without_diagonal()", "einsum_without_broadcast()", "it broadcasts between the sizes 1 and 3"}}},
+      {"y = ReverseSequence<batch_axis=0>(x, i)",
+       {{"symmetric_pads()", "distinct_sequence_axes()", "batch_axis and time_axis are both 0"}}},
       {"r = Reshape(x, {1,128,2}) y = Relu(r)",
        {{"rank(0, 3)", "real_signal()", "input 0 is 1x128x2, which is complex, but must be real"}}},
   };

@@ -40,10 +40,12 @@ std::string model_text(const std::string& inputs, const std::string& nodes, int 
     initializers.push_back(initializer(match, name));
     body += match.prefix().str() + name;
   }
+  // An old runtime refuses a newer opset of this domain even if no node uses it.
+  const int ml_opset = nodes.find("ai.onnx.ml") == std::string::npos ? 1 : 4;
   return fmt::format(
-      R"(<ir_version: 10, opset_import: ["": {}, "ai.onnx.ml": 4, "com.microsoft": 1, "local": 1]>
+      R"(<ir_version: 10, opset_import: ["": {}, "ai.onnx.ml": {}, "com.microsoft": 1, "local": 1]>
          test ({}) => (y) <{}> {{ {} }} {})",
-      opset, inputs, fmt::join(initializers, ", "), body + remaining, rest);
+      opset, ml_opset, inputs, fmt::join(initializers, ", "), body + remaining, rest);
 }
 
 std::string with_ir_version(const std::string& text, int version) {

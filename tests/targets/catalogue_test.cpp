@@ -6,6 +6,11 @@
 
 #include "lib/check/data_table.hpp"
 #include "lib/support/system.hpp"
+#include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/targets/ort/cuda/cuda.hpp"
+#include "lib/targets/ort/dml/dml.hpp"
+#include "lib/targets/ort/limits/limits.hpp"
+#include "lib/targets/ort/load/load.hpp"
 #include "lib/targets/targets.hpp"
 
 namespace onnxscope {
@@ -25,6 +30,10 @@ TEST_CASE("every table loads, with known columns and predicates") {
   std::vector<std::string> loaded;
   for (const Runtime& runtime : runtimes()) {
     if (runtime.table != nullptr) loaded.emplace_back(runtime.table().text());
+  }
+  for (const DataTable* table : {&ort::own_schema_table(), &ort::inference_limits(), &ort::cpu_limits(),
+                                 &ort::later_kernels(), &cuda::limits(), &dml::limits()}) {
+    loaded.emplace_back(table->text());
   }
   CHECK(std::ranges::is_permutation(loaded, contents_of_files("lib/targets", ".tsv")));
 }

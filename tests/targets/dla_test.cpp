@@ -104,7 +104,6 @@ TEST_CASE("convolutions, pools and products, on both sides of each limit") {
       {"float[32,1,1,1] x", "y = Relu(x)", "supported", xavier("8.2")},
       {image, "y = MaxPool<kernel_shape=[8,8]>(x)", "supported"},
       {image, "y = MaxPool<kernel_shape=[9,9]>(x)", "fallback dla/pooling-limit"},
-      {image, "y = MaxPool<kernel_shape=[3,3], ceil_mode=1>(x)", "uncertain dla/pooling-ceil-mode"},
       {image, "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1]>(x)", "fallback dla/pooling-padding", xavier()},
       {image, "y = GlobalAveragePool(x)", "fallback dla/reduce"},
       {"float[850,256] x", "y = Gemm(x, W[256,256])", "supported"},

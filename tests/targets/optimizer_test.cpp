@@ -60,6 +60,7 @@ TEST_CASE("a Gelu is fused in either order, if its constants and its input agree
   CHECK(nodes_left(gate + "p = Mul(x, g) y = Mul(p, $0.6)") == 5);
   CHECK(nodes_left(gate + "p = Mul(z, g) y = Mul(p, $0.5)") == 5);
   CHECK(nodes_left(gate + "p = Mul(x, g) y = Mul(p, $0.5)", 19) == 5);
+  CHECK(nodes_left("d = Div(x, $1.414) e = Erf(d) g = Add(e, $1.0) p = Mul(x, g) y = Mul(p, $0.5)") == 5);
 }
 
 TEST_CASE("a node is merged into its neighbour only if nothing else reads the tensor between them") {
@@ -74,6 +75,12 @@ TEST_CASE("a node is merged into its neighbour only if nothing else reads the te
   CHECK(nodes_left("a = Pad(x, {0,1,0,0,0,0}) y = Conv(a, W[4,5,1])") == 2);
   CHECK(nodes_left("a = Transpose<perm=[1,0,2]>(x) b = Transpose<perm=[0,2,1]>(a) y = Transpose<perm=[0,2,1]>(b)") ==
         1);
+}
+
+TEST_CASE("a Reshape is merged with the static reshapes after it") {
+  CHECK(nodes_left("a = Reshape(x, {-1,4}) y = Unsqueeze(a, {0})") == 1);
+  CHECK(nodes_left("a = Unsqueeze(x, {0}) y = Reshape(a, {-1,4})") == 2);
+  CHECK(nodes_left("a = Reshape<allowzero=1>(x, {-1,4}) y = Reshape(a, {-1})") == 2);
 }
 
 }  // namespace onnxscope

@@ -95,7 +95,7 @@ TEST_CASE("a fallback splits the partitions, and its tensors cross") {
   const Placement placement =
       place("dml", model_text("float[2,8] x", "a = MatMul(x, W[8,8]) g = Gelu(a) y = MatMul(g, W[8,8])"));
   CHECK(placement.partitions == 2);
-  CHECK(placement.crossings.tensors == 2);
+  CHECK(placement.crossings.tensors.size() == 2);
   CHECK(placement.crossings.bytes == 128);
   CHECK(placement.macs->supported == 1);
   CHECK(has_finding(placement, "ort/copies"));

@@ -22,7 +22,7 @@ TEST_CASE("tensorrt: operators, types and restrictions by version") {
                     {"uint8[4] x", "y = Add(x, x)", "rejected tensorrt/type"},
                     {"uint16[4] x", "y = Cast<to=1>(x)", "rejected tensorrt/type"},
                     {"double[4] x", "y = Relu(x)", "supported"},
-                    {"int32[4] x", "y = Pow(x, x)", "uncertain tensorrt/type", version("10.7")},
+                    {"int32[4] x", "y = Pow(x, x)", "rejected tensorrt/restriction", version("10.7")},
                     {"int32[4] x", "y = Pow(x, x)", "supported", version("10.8")},
                     {image, "y = MaxPool<kernel_shape=[2,2], dilations=[2,2]>(x)", "rejected tensorrt/restriction"},
                     {image, R"(y = Resize<mode="cubic">(x, "", {1.0,1.0,2.0,2.0}))", "supported"},
@@ -30,8 +30,8 @@ TEST_CASE("tensorrt: operators, types and restrictions by version") {
                      version("10.3")},
                     {image, R"(y = Resize<mode="cubic">(x, "", {1.0,2.0,2.0,2.0}))", "uncertain tensorrt/restriction"},
                     {image, "a = Add({1}, {1}) y = ReduceSum(x, a)", "rejected tensorrt/restriction"},
-                    {"float[4000] x", "y, i = TopK(x, {3839})", "supported"},
-                    {"float[4000] x", "y, i = TopK(x, {3840})", "rejected tensorrt/restriction"},
+                    {"float[4000] x", "y, i = TopK(x, {3840})", "supported"},
+                    {"float[4000] x", "y, i = TopK(x, {3841})", "rejected tensorrt/restriction"},
                     {"float[1,1,1,1,1,1,1,2] x", "y = Relu(x)", "supported"},
                     {"float[1,1,1,1,1,1,1,1,2] x", "y = Relu(x)", "rejected tensorrt/tensor-size"},
                     {"float[2147483647] x", "y = Relu(x)", "supported", version("10.7")},
@@ -51,6 +51,29 @@ TEST_CASE("tensorrt: functions need version 10, and an older parser gets one not
   const Placement old = place("tensorrt@7.1", model_text("float[2] x", "y = Relu(x)", 11));
   REQUIRE(old.findings.size() == 1);
   CHECK(old.findings[0].rule->id == "tensorrt/nearest-table");
+}
+
+TEST_CASE("what the source of the 10.1 parser checks beyond its documentation") {
+  const char* maps = "float[1,4,8,8] x";
+  const char* refused = "rejected tensorrt/restriction";
+  check_rows_on("tensorrt@10.1", 17,
+                {
+                    {maps, "y = Pow(x, $2)", refused},
+                    {maps, "y = Pow(x, $2.0)", "supported"},
+                    {"int32[4] x", "y = Relu(x)", refused},
+                    {maps, "a = Identity({0}) y = Squeeze(x, a)", refused},
+                    {maps, "a = Reshape($0, {-1}) y = Unsqueeze(x, a)", refused},
+                    {"float[2] x, int64[4] i, float[4] u", "y = ScatterElements(x, i, u)", refused},
+                    {maps, "y = QuantizeLinear(x, $0.0, Wint8[1])", refused},
+                    {maps, R"(y = Conv<auto_pad="SAME_UPPER", pads=[1,1,1,1]>(x, W[4,4,3,3]))", refused},
+                });
+}
+
+TEST_CASE("the 8.6 parser ignores the reduction of a Scatter") {
+  const char* inputs = "float[4] x, int64[2] i, float[2] u";
+  const char* nodes = R"(y = ScatterElements<reduction="add">(x, i, u))";
+  check_rows_on("tensorrt@8.6", 17, {{inputs, nodes, "supported warns tensorrt/ignored-attribute"}});
+  CHECK_FALSE(has_finding(place("tensorrt@10.1", model_text(inputs, nodes, 17)), "tensorrt/ignored-attribute"));
 }
 
 }  // namespace onnxscope

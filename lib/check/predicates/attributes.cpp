@@ -104,6 +104,11 @@ Outcome symmetric_pads(const NodeView& node, Arguments /*none*/) {
                 "pads is [{}], but must be the same at both ends of each axis", fmt::join(pads, ", "));
 }
 
+Outcome distinct_sequence_axes(const NodeView& node, Arguments /*none*/) {
+  const int64_t batch = node.node().integer("batch_axis", 1);
+  return expect(batch != node.node().integer("time_axis", 0), "batch_axis and time_axis are both {}", batch);
+}
+
 }  // namespace
 
 void add_attribute_predicates(Predicates& all) {
@@ -118,6 +123,7 @@ void add_attribute_predicates(Predicates& all) {
   all.push_back({"only_attributes", {Name}, only_attributes, true});
   all.push_back({"max_attributes", {Integer}, max_attributes});
   all.push_back({"symmetric_pads", {}, symmetric_pads});
+  all.push_back({"distinct_sequence_axes", {}, distinct_sequence_axes});
 }
 
 }  // namespace onnxscope

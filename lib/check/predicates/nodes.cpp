@@ -27,11 +27,6 @@ Outcome max_outputs(const NodeView& node, Arguments most) {
   return expect(count <= most[0].integer, "it has {} outputs, but the limit is {}", count, most[0]);
 }
 
-Outcome einsum_without_ellipsis(const NodeView& node, Arguments /*none*/) {
-  const std::string_view equation = node.node().text("equation");
-  return expect(equation.find('.') == std::string_view::npos, "the equation {} has an ellipsis", equation);
-}
-
 Outcome real_signal(const NodeView& node, Arguments /*none*/) {
   const Shape& signal = node.shape();
   return expect(signal.rank() < 3 || signal[2] != 2, "input 0 is {}, which is complex, but must be real", signal);
@@ -50,7 +45,6 @@ void add_node_predicates(Predicates& all) {
   all.push_back({"min_inputs", {Integer}, min_inputs});
   all.push_back({"max_inputs", {Integer}, max_inputs});
   all.push_back({"max_outputs", {Integer}, max_outputs});
-  all.push_back({"einsum_without_ellipsis", {}, einsum_without_ellipsis});
   all.push_back({"real_signal", {}, real_signal});
   all.push_back({"never", {}, never});
 }

@@ -6,6 +6,7 @@ const Predicates& common_predicates() {
   static const Predicates kPredicates = [] {
     Predicates all;
     add_attribute_predicates(all);
+    add_einsum_predicates(all);
     add_node_predicates(all);
     add_tensor_predicates(all);
     return all;

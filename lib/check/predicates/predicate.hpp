@@ -72,6 +72,7 @@ using Predicates = std::vector<Predicate>;
 const Predicates& common_predicates();
 
 void add_attribute_predicates(Predicates& all);
+void add_einsum_predicates(Predicates& all);
 void add_node_predicates(Predicates& all);
 void add_tensor_predicates(Predicates& all);
 

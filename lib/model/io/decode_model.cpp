@@ -17,12 +17,20 @@
 namespace onnxscope {
 namespace {
 
+void mark_repeated_names(std::vector<Node>& nodes) {
+  std::unordered_set<std::string_view> seen;
+  for (Node& node : nodes) {
+    if (!node.has_generated_name && node.op != "Constant") node.repeats_name = !seen.insert(node.name).second;
+  }
+}
+
 void number_repeated_names(std::vector<Node>& nodes) {
   std::unordered_set<std::string_view> taken(nodes.size());
   std::vector<Node*> repeats;
   for (Node& node : nodes) {
     if (!taken.insert(node.name).second) repeats.push_back(&node);
   }
+  if (!repeats.empty()) mark_repeated_names(nodes);
   std::unordered_map<std::string, int> copies;
   for (Node* node : repeats) {
     const std::string stem = node->name;

@@ -3,6 +3,8 @@
 #include <onnx/defs/function.h>
 #include <onnx/defs/schema.h>
 
+#include <set>
+
 namespace onnxscope {
 namespace {
 
@@ -24,7 +26,8 @@ std::optional<onnx::FunctionProto> body_of(const onnx::NodeProto& node, const on
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset, node.domain());
   if (schema == nullptr) return std::nullopt;
   if (!schema->HasContextDependentFunction()) {
-    const onnx::FunctionProto* body = schema->GetFunction(opset);
+    // A function body is valid only until an operator in it gets a new version.
+    const onnx::FunctionProto* body = schema->GetFunction(opset, true);
     return body != nullptr ? std::optional(*body) : std::nullopt;
   }
   std::vector<onnx::TypeProto> types;
@@ -32,6 +35,19 @@ std::optional<onnx::FunctionProto> body_of(const onnx::NodeProto& node, const on
   onnx::FunctionProto body;
   const onnx::FunctionBodyBuildContextImpl context(node, types);
   return schema->BuildContextDependentFunction(context, body, opset) ? std::optional(body) : std::nullopt;
+}
+
+/// libonnx renames an omitted input as it does any other.
+void omit_undefined_inputs(onnx::GraphProto& graph) {
+  std::set<std::string> defined;
+  for (const onnx::ValueInfoProto& input : graph.input()) defined.insert(input.name());
+  for (const onnx::TensorProto& initializer : graph.initializer()) defined.insert(initializer.name());
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (std::string& input : *node.mutable_input()) {
+      if (!defined.contains(input)) input.clear();
+    }
+    defined.insert(node.output().begin(), node.output().end());
+  }
 }
 
 }  // namespace
@@ -45,6 +61,7 @@ std::optional<std::string> expand_only_node(const std::string& model) try {
   if (!body) return std::nullopt;
   graph.clear_node();
   onnx::FunctionExpandHelper(node, *body, graph, "body");
+  omit_undefined_inputs(graph);
   return proto.SerializeAsString();
 } catch (const std::exception&) {  // libonnx throws for attributes and inputs that do not fit the operator
   return std::nullopt;

@@ -23,6 +23,17 @@ Json to_json(const Finding& finding, const Placement& placement, const Gate& gat
           {"in_baseline", finding.is_known}};
 }
 
+Json crossing_list(const Crossings& crossings) {
+  Json list = Json::array();
+  for (const CrossingTensor& tensor : crossings.tensors) {
+    list.push_back({{"name", tensor.name},
+                    {"type", tensor.type},
+                    {"leaves_target", tensor.leaves_target},
+                    {"bytes", tensor.bytes ? to_json(Count::of(*tensor.bytes)) : Json()}});
+  }
+  return list;
+}
+
 /// A path as a URI reference.
 std::string uri_of(const std::string& path) {
   std::string uri = std::filesystem::path(path).is_absolute() ? "file://" : "";
@@ -84,14 +95,17 @@ Json summary_json(const Placement& placement, const Gate& gate) {
                  {"precision", nullptr},
                  {"storage", nullptr}};
   for (const auto& [option, choice] : options.choices) target[option] = choice;
+  for (const std::string& flag : options.flags) target[flag] = true;
   return {{"target", std::move(target)},
           {"verdict", to_string(gate.verdict(placement))},
           {"partitions", placement.partitions},
           {"on_target",
            {{"nodes", placement.node_share()}, {"macs", placement.macs ? Json(placement.macs->on_target()) : Json()}}},
           {"crossings",
-           {{"tensors", crossings.tensors},
-            {"bytes", crossings.bytes ? to_json(Count::of(*crossings.bytes)) : or_null(crossings.formula)}}}};
+           {{"tensors", crossings.tensors.size()},
+            {"bytes", crossings.bytes ? to_json(Count::of(*crossings.bytes)) : or_null(crossings.formula)},
+            {"list", crossing_list(crossings)}}},
+          {"build_command", or_null(placement.build_command)}};
 }
 
 Json findings_json(const Placement& placement, const Gate& gate) {

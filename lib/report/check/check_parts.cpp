@@ -19,8 +19,8 @@ std::string crossing_bytes(const Crossings& crossings) {
 }
 
 std::string crossing_cell(const Crossings& crossings) {
-  if (crossings.tensors == 0) return "-";
-  return crossings.bytes ? as_bytes(*crossings.bytes) : counted(crossings.tensors, "tensor");
+  if (crossings.tensors.empty()) return "-";
+  return crossings.bytes ? as_bytes(*crossings.bytes) : counted(crossings.tensors.size(), "tensor");
 }
 
 }  // namespace
@@ -112,10 +112,10 @@ std::string share_line(const Placement& placement) {
                          : fmt::format(" ({})", placement.why_no_mac_share);
   line += ", in " + counted(placement.partitions, "partition");
   const Crossings& crossings = placement.crossings;
-  if (crossings.tensors == 0) return line + '.';
+  if (crossings.tensors.empty()) return line + '.';
   const std::string bytes = crossing_bytes(crossings);
-  return fmt::format("{}; {} {} to or from the {}{}.", line, counted(crossings.tensors, "tensor"),
-                     crossings.tensors == 1 ? "crosses" : "cross", placement.fallback_device,
+  return fmt::format("{}; {} {} to or from the {}{}.", line, counted(crossings.tensors.size(), "tensor"),
+                     crossings.tensors.size() == 1 ? "crosses" : "cross", placement.fallback_device,
                      bytes.empty() ? "" : " (" + bytes + ")");
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "lib/report/check/check_parts.hpp"
 
 namespace onnxscope {
@@ -37,8 +39,33 @@ class TextReport {
       }
     }
     if (known > 0) text += fmt::format("In the baseline: {}; --all lists them.\n", counted(known, "finding"));
-    return fmt::format("{}{}\n{}\n", text, count_line(placement),
-                       wrapped(printable(share_line(placement)), 0, style_.prose_width()));
+    text += count_line(placement) + '\n';
+    text += wrapped(printable(share_line(placement)), 0, style_.prose_width()) + '\n';
+    text += crossings_text(placement);
+    if (!placement.build_command.empty()) text += "To build it: " + printable(placement.build_command) + '\n';
+    return text;
+  }
+
+  /// The largest come first.
+  std::string crossings_text(const Placement& placement) const {
+    std::vector<CrossingTensor> tensors = placement.crossings.tensors;
+    std::ranges::stable_sort(tensors, std::greater(), &CrossingTensor::bytes);
+    const size_t shown = shown_count(tensors.size());
+    std::string text;
+    for (const CrossingTensor& tensor : std::span(tensors).first(shown)) {
+      const std::string size = tensor.bytes ? ", " + as_bytes(*tensor.bytes) : "";
+      text += printable(fmt::format("  {} the {}: {}, {}{}", tensor.leaves_target ? "to" : "from",
+                                    placement.fallback_device, tensor.name, tensor.type, size));
+      text += '\n';
+    }
+    return text + rest_text(tensors.size() - shown);
+  }
+
+  size_t shown_count(size_t count) const { return all_ || count <= kNodesPerCause + 1 ? count : kNodesPerCause; }
+
+  std::string rest_text(size_t hidden) const {
+    if (hidden == 0) return {};
+    return "  " + style_.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", hidden)) + '\n';
   }
 
   std::string group_text(const Placement& placement, const FindingGroup& group) const {
@@ -59,16 +86,14 @@ class TextReport {
     if (!group.first().supported_while.empty() && !all_)
       return labelled(Tone::Plain, "    ", "supported while " + group.first().supported_while);
     const size_t count = group.findings.size();
-    const size_t shown = all_ || count <= kNodesPerCause + 1 ? count : kNodesPerCause;
+    const size_t shown = shown_count(count);
     std::string text;
     for (const Finding* finding : std::span(group.findings).first(shown)) {
       if (finding->node) text += "  " + printable(node_label(placement, *finding)) + '\n';
       text +=
           finding->node ? "    " + printable(finding->message) + '\n' : labelled(Tone::Plain, "    ", finding->message);
     }
-    if (shown == count) return text;
-    return text + "  " + style_.paint(Tone::Faint, fmt::format("... and {} more; --all lists them", count - shown)) +
-           '\n';
+    return text + rest_text(count - shown);
   }
 
   std::string labelled(Tone tone, std::string_view label, std::string_view prose) const {

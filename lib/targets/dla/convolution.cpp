@@ -31,7 +31,21 @@ std::optional<Window> window_of(const Layer& layer, const std::vector<int64_t>& 
   return window;
 }
 
+/// The parser turns an Identity of a constant into a tensor, and a layer's parameters must be weights.
+void check_direct_parameters(const Layer& layer) {
+  const auto is_copied = [&](size_t index) {
+    const Step* source = layer.is_constant(index) ? layer.input(index)->producer : nullptr;
+    return source != nullptr && source->is("Identity");
+  };
+  if (layer.is("Conv") && is_copied(2)) {
+    layer.refuse(kCopiedParameters, "its bias comes through an Identity");
+  } else if (is_copied(1) || is_copied(2)) {
+    layer.doubt(kCopiedParameters, "its parameters come through an Identity, which is known to fail for a Conv's bias");
+  }
+}
+
 std::optional<Window> filter_window(const Layer& layer) {
+  check_direct_parameters(layer);
   if (!layer.is_constant(1)) layer.doubt(kComputedWeights, "its weights are computed at run time");
   return window_of(layer, known(layer.shape(1).from(2).sizes(), "the kernel's size is not known"));
 }
@@ -144,6 +158,15 @@ void check_average_padding(const Layer& layer, const Window& window) {
   }
 }
 
+bool may_round_up(const Shape& x, const Window& window) {
+  for (int64_t i = 0; i + 2 < x.rank(); ++i) {
+    const WindowAxis& axis = window.axes[i];
+    const Dim travel = x[i + 2] + axis.pad_begin + axis.pad_end - axis.span();
+    if (!surely(equal(floor_div(travel, axis.stride) * axis.stride, travel))) return true;
+  }
+  return false;
+}
+
 void pooling(const Layer& layer) {
   const auto window = window_of(layer, layer.node().integers("kernel_shape"));
   if (!window) return;
@@ -153,7 +176,10 @@ void pooling(const Layer& layer) {
     layer.require_within(kPoolingLimit, "the padding", std::max(axis.pad_begin, axis.pad_end), 0, 7);
     layer.require_within(kPoolingLimit, "the dilation", axis.dilation, 1, 1);
   }
-  if (window->ceil_mode) layer.doubt(kPoolingCeilMode, fmt::format("input is {} and ceil_mode is 1", layer.shape(0)));
+  const bool was_seen_to_round = layer.is("MaxPool") && layer.platform().orin;
+  if (window->ceil_mode && !was_seen_to_round && may_round_up(layer.shape(0), *window)) {
+    layer.doubt(kPoolingCeilMode, fmt::format("input is {} and ceil_mode is 1", layer.shape(0)));
+  }
   if (layer.is("AveragePool")) check_average_padding(layer, *window);
 }
 

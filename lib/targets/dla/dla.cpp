@@ -6,6 +6,7 @@
 #include "lib/targets/dla/layer.hpp"
 #include "lib/targets/dla/shuffles.hpp"
 #include "lib/targets/dla/subgraphs.hpp"
+#include "lib/targets/dla/trtexec.hpp"
 #include "lib/targets/tensorrt/parser.hpp"
 
 namespace onnxscope::dla {
@@ -71,6 +72,17 @@ void merge_shuffles(CheckContext& context, const std::vector<Op*>& chain) {
   }
 }
 
+void doubt_reshapes_at_edges(CheckContext& context) {
+  const auto is_on_gpu = [&](const Op* op) { return op != nullptr && context.status(*op) == Status::Fallback; };
+  for (const Op& op : context.graph.live_ops()) {
+    if (!op.is("Reshape") || context.status(op) != Status::Supported) continue;
+    if (!is_on_gpu(context.graph.producer(op.input(0)))) continue;
+    context.diagnostics.report(
+        op, kShuffle, Status::Uncertain,
+        "it reads a GPU layer, and TensorRT 8.5 has been seen to leave such a Reshape on the GPU");
+  }
+}
+
 void place(CheckContext& context, const TargetOptions& options) {
   const Platform platform(options);
   tensorrt::parse(context, options, tensorrt::OpenSizes::Ignore);  // DLA's own limits are tighter
@@ -79,6 +91,29 @@ void place(CheckContext& context, const TargetOptions& options) {
   for (Op& op : context.graph.live_ops()) {
     if (const auto chain = shuffle_chain(op, context); !chain.empty()) merge_shuffles(context, chain);
   }
+  if (!platform.since(8, 6)) doubt_reshapes_at_edges(context);
+}
+
+/// Q/DQ nodes make TensorRT quantise explicitly, which DLA does not support.
+void check_quantization(CheckContext& context) {
+  const auto is_dequantized = [&](const Tensor* tensor) {
+    const Op* source = context.graph.producer(tensor);
+    return source != nullptr && source->is("DequantizeLinear");
+  };
+  size_t products = 0;
+  size_t quantized = 0;
+  for (const Op& op : context.graph.live_ops()) {
+    if (!op.is_any_of({"Conv", "ConvTranspose", "Gemm", "MatMul"})) continue;
+    ++products;
+    quantized += std::ranges::any_of(op.inputs, is_dequantized) ? 1 : 0;
+  }
+  if (quantized == 0) return;
+  const bool is_certain = quantized == products;
+  const Status outcome = is_certain ? Status::Fallback : Status::Uncertain;
+  for (const Op& op : context.graph.live_ops()) context.diagnostics.demote(op, outcome);
+  context.diagnostics.report(kQuantization, outcome,
+                             is_certain ? "the model is quantised with Q/DQ nodes, which sends every layer to the GPU"
+                                        : "part of the model has Q/DQ nodes, which may send every layer to the GPU");
 }
 
 void check_input_sizes(CheckContext& context) {
@@ -102,6 +137,7 @@ void check_input_sizes(CheckContext& context) {
 void review(CheckContext& context, const TargetOptions& options) {
   const Platform platform(options);
   check_input_sizes(context);
+  check_quantization(context);
   if (platform.is_documented()) {
     tensorrt::note_nearest_table(context, options);
   } else {
@@ -116,7 +152,8 @@ void review(CheckContext& context, const TargetOptions& options) {
 std::string describe_target(TargetOptions& options) {
   // 8.4 is the last version whose rules for Xavier are published.
   if (options.runtime_version.empty()) options.runtime_version = options["device"] == "orin" ? "10.3" : "8.4";
-  return Platform(options).description();
+  const Platform platform(options);
+  return platform.description() + (platform.standalone ? ", standalone" : "");
 }
 
 }  // namespace
@@ -126,14 +163,16 @@ Runtime runtime() {
           .summary = "NVIDIA's DLA on Jetson, through TensorRT",
           .versions = "7.1 to 10.7",
           .options = {{"device", "The device", {"orin", "xavier"}},
-                      {"precision", "The precision of the build", {"fp16", "int8"}}},
+                      {"precision", "The precision of the build", {"fp16", "int8"}},
+                      {"standalone", "Check a DLA build with no GPU fallback"}},
           .has_plugins = true,
           .fallback_device = "GPU",
           .rules = kRules,
           .describe = describe_target,
           .place = place,
-          .joins = joins,
-          .review = review};
+          .partitioning = kPartitioning,
+          .review = review,
+          .build_command = trtexec_command};
 }
 
 }  // namespace onnxscope::dla

@@ -80,7 +80,7 @@ void check_broadcast(const Layer& layer, size_t left, size_t right) {
   const Platform& platform = layer.platform();
   const Shape& first = layer.shape(left);
   const Shape& second = layer.shape(right);
-  if (!platform.orin && !platform.since(8, 5)) {
+  if (!platform.orin && (!platform.since(8, 5) || layer.is("Sub"))) {
     layer.require({kElementwiseBroadcast, "DLA allows only same dimensions inputs to Elementwise"}, same,
                   "inputs are {} and {}", first, second);
     return;

@@ -63,7 +63,9 @@ void shuffle(const Layer& layer) {
         {kShuffle, "This version of DLA does not support reshape layers directly connected to Slice or Concat"},
         change());
   }
-  if (!platform.orin) layer.doubt(kShuffle, change("; it is not known whether Xavier runs any shuffle"));
+  if (!platform.orin && !layer.is("Transpose")) {
+    layer.doubt(kShuffle, change("; on Xavier, only a Transpose has been seen to run"));
+  }
 }
 
 /// The largest scale of this mode, or 0.
@@ -81,6 +83,25 @@ int largest_scale(const Layer& layer) {
   return mode == "linear" && (coordinates == "half_pixel" || coordinates == "pytorch_half_pixel") ? 4 : 0;
 }
 
+/// Scales would help only if they are within the limit, so a bad factor is the cause to name.
+void refuse_sizes(const Layer& layer, int largest) {
+  const Shape& x = layer.shape(0);
+  const Shape& y = layer.output_shape();
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const auto from = x[axis].constant();
+    const auto to = y[axis].constant();
+    const int most = axis < 2 ? 1 : largest;
+    if (!from || !to || *from == 0 || (*to % *from == 0 && *to / *from <= most)) continue;
+    const double factor = static_cast<double>(*to) / static_cast<double>(*from);
+    layer.refuse(
+        kResize,
+        fmt::format("{} becomes {}, a factor of {:.4g}; in this mode, DLA scales H and W by whole numbers up to {}", x,
+                    y, factor, largest));
+    return;
+  }
+  layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", x, y));
+}
+
 void resize(const Layer& layer) {
   if (!layer.require_rank_4()) return;
   const Node& node = layer.node();
@@ -93,7 +114,7 @@ void resize(const Layer& layer) {
     return;
   }
   if (layer.has_input(3) && layer.shape(3).numel() != 0) {
-    layer.refuse(kResize, fmt::format("{} becomes {} by sizes, not by scales", layer.shape(0), layer.output_shape()));
+    refuse_sizes(layer, largest);
     return;
   }
   auto scales = layer.numbers(node.op == "Resize" && layer.opset() >= 11 ? 2 : 1);

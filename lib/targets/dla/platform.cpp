@@ -8,6 +8,7 @@ Platform::Platform(const TargetOptions& chosen)
     : orin(chosen["device"] == "orin"),
       version(Version::parse(chosen.runtime_version)),
       int8(chosen["precision"] == "int8"),
+      standalone(chosen.has_flag("standalone")),
       options(chosen) {}
 
 bool Platform::is_documented() const {

@@ -10,6 +10,8 @@ struct Platform {
   bool orin = true;
   Version version;
   bool int8 = false;
+  /// There is no GPU fallback.
+  bool standalone = false;
   TargetOptions options;
 
   explicit Platform(const TargetOptions& chosen);

@@ -128,6 +128,18 @@ inline constexpr Rule kComputedWeights = {
     .source = kHeaders,
 };
 
+inline constexpr Rule kCopiedParameters = {
+    .id = "dla/parameters-through-identity",
+    .title = "A convolution's parameters come through an Identity",
+    .evidence = Evidence::Inferred,
+    .why =
+        "PyTorch stores equal tensors once and reaches the copies through Identity nodes, as with the zero biases of "
+        "an untrained network. TensorRT then treats them as inputs of the layer. The counts of refused layers in two "
+        "reports fit this, but no log line names such a Conv.",
+    .remedy = "Remove the Identity nodes with `onnxscope fix`, or export the trained network.",
+    .source = kLogs,
+};
+
 inline constexpr Rule kConvolutionLimit = {
     .id = "dla/convolution-limit",
     .title = "DLA limits a convolution's attributes and channels",
@@ -181,9 +193,9 @@ inline constexpr Rule kPoolingPadding = {
 
 inline constexpr Rule kPoolingCeilMode = {
     .id = "dla/pooling-ceil-mode",
-    .title = "It is not documented whether DLA pools with ceil_mode",
+    .title = "It is not known whether DLA rounds this pool's size up",
     .evidence = Evidence::Inferred,
-    .why = "Neither the guide nor the headers mention it.",
+    .why = "Neither the guide nor the headers mention ceil_mode. It has been seen to run only for MaxPool on Orin.",
     .remedy = "Use ceil_mode=0 with explicit padding at the end.",
     .source = kHeaders,
 };
@@ -336,8 +348,8 @@ inline constexpr Rule kSubgraphLimit = {
     .title = "The model splits into more DLA subgraphs than a core supports",
     .evidence = Evidence::Log,
     .why =
-        "A core supports 16 subgraphs, or 8 with TensorRT 7. The rest run on the GPU, and it cannot be predicted which "
-        "those are.",
+        "A core supports 16 subgraphs, or 8 with TensorRT 7. In two logs, TensorRT kept those with the most layers, "
+        "and the earlier ones on a tie. The rest run on the GPU.",
     .remedy =
         "Remove the fallbacks between DLA nodes, starting with the most frequent cause. Each one that you remove joins "
         "two subgraphs.",
@@ -356,6 +368,20 @@ inline constexpr Rule kSubgraphMemory = {
     .warns = true,
 };
 
+inline constexpr Rule kNeedsGpu = {
+    .id = "dla/needs-gpu",
+    .title = "A standalone build fails on work that TensorRT leaves to the GPU",
+    .evidence = Evidence::Log,
+    .why =
+        "Constant operands, the parameters of a Slice, shape arithmetic and the reshapes around a layer below rank 4 "
+        "are layers of their own. With GPU fallback they are folded or cost little. Without it, the first of them "
+        "stops the build.",
+    .remedy =
+        "Remove shape arithmetic with `onnxscope fix`. Keep rank 4, fold constant operands into a Conv, and use Split "
+        "in place of Slice.",
+    .source = kLogs,
+};
+
 inline constexpr Rule kStandalone = {
     .id = "dla/without-fallback",
     .title = "A build without --allowGPUFallback has further requirements",
@@ -363,9 +389,8 @@ inline constexpr Rule kStandalone = {
     .why =
         "Reformatting, constants that are operands, shape arithmetic and the parser's own reshapes all run on the GPU.",
     .remedy =
-        "Give trtexec --inputIOFormats and --outputIOFormats; dla_hwc4 also suits an input of 1, 3 or 4 channels that "
-        "a Conv reads. Keep rank 4, fold constant operands into a Conv, and remove shape arithmetic with `onnxscope "
-        "fix`.",
+        "Add --standalone to check such a build; it names each node that prevents it. The format dla_hwc4 also suits "
+        "an input of 1, 3 or 4 channels that a Conv reads.",
     .source = kLogs,
 };
 
@@ -381,6 +406,7 @@ inline constexpr std::array kRules = {&kUnknownVersion,
                                       &kRank,
                                       &kLowRank,
                                       &kComputedWeights,
+                                      &kCopiedParameters,
                                       &kConvolutionLimit,
                                       &kConvolutionBuffer,
                                       &kDeconvolutionLimit,
@@ -403,6 +429,7 @@ inline constexpr std::array kRules = {&kUnknownVersion,
                                       &kQuantization,
                                       &kSubgraphLimit,
                                       &kSubgraphMemory,
-                                      &kStandalone};
+                                      &kStandalone,
+                                      &kNeedsGpu};
 
 }  // namespace onnxscope::dla

@@ -4,9 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/check/partition.hpp"
 #include "lib/targets/dla/rules.hpp"
+#include "lib/targets/dla/standalone.hpp"
 
 namespace onnxscope::dla {
 namespace {
@@ -14,18 +16,45 @@ namespace {
 constexpr double kMebibyte = 1 << 20;
 constexpr double kMaxWeightBytes = 512 * kMebibyte;
 constexpr double kMaxIntermediateBytes = 1024 * kMebibyte;
+constexpr size_t kNamedNodes = 3;
 
-void check_count(CheckContext& context, const Platform& platform, const Partitions& partitions) {
-  const size_t most = platform.max_subgraphs();
-  if (partitions.count <= most) return;
+/// By subgraph: whether it is among the largest. The earlier one wins a tie.
+std::vector<bool> largest_subgraphs(const Partitions& partitions, size_t count) {
+  std::vector<size_t> sizes(partitions.count);
+  for (const std::optional<size_t>& number : partitions.numbers) {
+    if (number) ++sizes[*number];
+  }
+  std::vector<size_t> order(partitions.count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t number) { return sizes[number]; });
+  std::vector<bool> is_kept(partitions.count);
+  for (const size_t number : order | std::views::take(count)) is_kept[number] = true;
+  return is_kept;
+}
+
+void apply_subgraph_limit(CheckContext& context, const Platform& platform, const Partitions& partitions) {
+  if (partitions.count <= platform.max_subgraphs()) return;
   // It is not known from which version between 7.2 and 8.5 the limit is 16.
-  const size_t surely_most = platform.since(8, 0) ? 16 : most;
-  const bool certain = partitions.in_series > surely_most && context.diagnostics.count(Status::Uncertain) == 0;
+  const size_t highest_limit = platform.since(8, 0) ? 16 : platform.max_subgraphs();
+  const bool is_certain = partitions.count > highest_limit && platform.is_documented();
+  const size_t limit = is_certain ? highest_limit : platform.max_subgraphs();
+  const Status outcome = is_certain ? Status::Fallback : Status::Uncertain;
+
+  const std::vector<bool> is_kept = largest_subgraphs(partitions, limit);
+  std::vector<std::string> names;
+  size_t lost = 0;
+  for (const Op& op : context.graph.live_ops()) {
+    const std::optional<size_t>& number = partitions.numbers[op.index];
+    if (!number || is_kept[*number]) continue;
+    context.diagnostics.displace(op, outcome);
+    if (++lost <= kNamedNodes) names.push_back(path(op));
+  }
+  if (lost > kNamedNodes) names.back() += fmt::format(" and {} more", lost - kNamedNodes);
   context.diagnostics.report(
-      kSubgraphLimit, certain ? Status::Fallback : Status::Uncertain,
-      fmt::format("the model has {} subgraphs, and those beyond the limit run on the GPU", partitions.count),
-      fmt::format("DLA supports only {} subgraphs per DLA core",
-                  most == surely_most ? std::to_string(most) : "8 or 16"));
+      kSubgraphLimit, outcome,
+      fmt::format("the model has {} subgraphs, and the nodes outside the {} largest {} on the GPU: {}",
+                  partitions.count, limit, is_certain ? "run" : "may run", fmt::join(names, ", ")),
+      fmt::format("DLA supports only {} subgraphs per DLA core", limit));
 }
 
 /// 0 unless its dims are numbers.
@@ -62,29 +91,6 @@ void check_memory(CheckContext& context, const Platform& platform, const Partiti
   check(intermediates, kMaxIntermediateBytes, "intermediate tensors, if none shares its memory");
 }
 
-bool has_constant_operand(const Op& op, const EditableGraph& graph) {
-  return op.is_any_of({"Add", "Concat", "Div", "Gemm", "MatMul", "Max", "Min", "Mul", "Pow", "Sub", "Sum"}) &&
-         std::ranges::any_of(op.inputs, [&](const Tensor* input) { return graph.is_constant(input); });
-}
-
-void note_standalone_needs(CheckContext& context, const Platform& platform) {
-  std::vector<std::string> needs = {
-      platform.int8
-          ? "inputs and outputs must be int8:dla_linear or int8:chw32, and a layer without scales runs in FP16"
-          : "inputs and outputs must be fp16:dla_linear or fp16:chw16"};
-  const auto count = [&](std::string_view what, const auto& holds) {
-    if (const auto found = std::ranges::count_if(context.graph.ops(), holds))
-      needs.push_back(fmt::format("{}: {}", what, found));
-  };
-  count("nodes with a constant operand",
-        [&](const Op& op) { return op.is_live() && !op.is_unanalyzed() && has_constant_operand(op, context.graph); });
-  count("nodes below rank 4", [&](const Op& op) {
-    return std::ranges::count(context.diagnostics.findings(op), &kLowRank, &Finding::rule) > 0;
-  });
-  count("nodes to fold beforehand", [](const Op& op) { return op.is_removed && !op.is("Constant"); });
-  context.diagnostics.report(kStandalone, Status::Supported, fmt::format("{}", fmt::join(needs, "; ")));
-}
-
 }  // namespace
 
 bool joins(const Tensor& input, const Op& reader) {
@@ -99,12 +105,17 @@ bool joins(const Tensor& input, const Op& reader) {
 }
 
 void review_subgraphs(CheckContext& context, const Platform& platform) {
-  const Partitions partitions = find_partitions(context, joins);
-  check_count(context, platform, partitions);
+  const Partitions partitions = find_partitions(context, kPartitioning);
   check_memory(context, platform, partitions);
+  if (platform.standalone) {
+    require_standalone(context, platform, partitions.count);
+    return;
+  }
+  apply_subgraph_limit(context, platform, partitions);
   const auto has_left = [&](const Op& op) { return context.status(op) >= Status::Fallback; };
-  if (partitions.count > 0 && std::ranges::none_of(context.graph.ops(), has_left))
+  if (partitions.count > 0 && std::ranges::none_of(context.graph.ops(), has_left)) {
     note_standalone_needs(context, platform);
+  }
 }
 
 }  // namespace onnxscope::dla

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/check/context.hpp"
+#include "lib/check/target.hpp"
 #include "lib/targets/dla/platform.hpp"
 
 namespace onnxscope::dla {
@@ -10,5 +11,7 @@ namespace onnxscope::dla {
 bool joins(const Tensor& input, const Op& reader);
 
 void review_subgraphs(CheckContext& context, const Platform& platform);
+
+inline constexpr Partitioning kPartitioning = {.joins = joins, .siblings_share = true};
 
 }  // namespace onnxscope::dla

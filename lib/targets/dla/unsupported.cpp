@@ -27,7 +27,7 @@ void no_reduction(const Layer& layer) {
 }
 
 void quantization(const Layer& layer) {
-  layer.refuse(kQuantization, "DLA supports implicit quantisation only; the layers around this node may leave it too");
+  layer.refuse(kQuantization, "DLA supports implicit quantisation only");
 }
 
 }  // namespace

@@ -121,7 +121,13 @@ TargetOptions read_options(const JsonEntry& entry, const Runtime& base) {
   TargetOptions options;
   for (const OptionSpec& option : base.options) {
     const std::string name(option.name);
-    if (const auto given = entry.find(name)) options.choices[name] = option.choices[given->choice(option.choices)];
+    const auto given = entry.find(name);
+    if (!given) continue;
+    if (!option.is_flag()) {
+      options.choices[name] = option.choices[given->choice(option.choices)];
+    } else if (given->boolean()) {
+      options.flags.insert(name);
+    }
   }
   if (const auto version = entry.find("runtime_version"))
     options.runtime_version = parse_at(*version, Version::checked);

@@ -6,6 +6,7 @@
 #include "lib/targets/hlsl/engine.hpp"
 #include "lib/targets/hlsl/rules.hpp"
 #include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/targets/ort/load/load.hpp"
 #include "lib/targets/ort/optimizer/optimizer.hpp"
 #include "lib/targets/ort/release.hpp"
 
@@ -111,7 +112,7 @@ void place(CheckContext& context, const TargetOptions& options) {
   const bool is_optimized = check_file(context, engine);
   Importer importer(options, is_optimized);
   if (is_optimized) {
-    ort::check_schemas(context);
+    ort::validate(context);
     optimizer::optimize(
         context, {.version = kImporter, .has_cpu_kernel = [&](const Op& op) { return importer.has_cpu_kernel(op); }});
   } else {

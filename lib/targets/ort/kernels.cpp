@@ -38,7 +38,8 @@ Kernel kernel_of(const DataTable::Row& row) {
     const std::string_view prefix = entry.substr(0, entry.find('=') + 1);
     const auto types = std::ranges::find_if(constraints, [&](std::string_view c) { return c.starts_with(prefix); });
     if (types == constraints.end()) continue;
-    Kernel::Label& label = kernel.labels.emplace_back(TypeSet::parse(after_label(*types)));
+    Kernel::Label& label =
+        kernel.labels.emplace_back(entry.substr(0, entry.find('=')), TypeSet::parse(after_label(*types)));
     for (const std::string_view argument : split(after_label(entry), ",")) {
       const int index = leading_number(argument.substr(1), -1);
       if (index >= 0) label.arguments.push_back({.is_output = argument[0] == 'o', .index = static_cast<size_t>(index)});
@@ -100,10 +101,16 @@ std::vector<DataTable::Column> kernel_columns(const Predicates* predicates) {
           {.name = "requires", .vocabulary = Vocabulary{.predicates = predicates}, .is_optional = true}};
 }
 
-bool lists_operator(const DataTable& table, const Node& node, int opset) {
-  return std::ranges::any_of(table.rows(node.op), [&](const DataTable::Row& row) {
-    return row["domain"] == domain_name(node.domain) && leading_number(row["opset_min"]) <= opset;
-  });
+bool Kernels::remove_later_types(const Node& node, Kernel& kernel) const {
+  if (later_types_ == nullptr) return true;
+  for (const DataTable::Row& row : later_types_->rows(node.op)) {
+    if (row["domain"] != domain_name(node.domain) || leading_number(row["opset_min"]) != kernel.first_opset) continue;
+    const auto label = std::ranges::find(kernel.labels, row["label"], &Kernel::Label::name);
+    if (label == kernel.labels.end() || version_ > Version::parse(row["missing_until"])) continue;
+    label->types.masks[0] &= ~TypeSet::parse(row["types"]).masks[0];
+    if (label->types.masks[0] == 0) return false;
+  }
+  return true;
 }
 
 const std::vector<Kernel>& Kernels::of(const Node& node) {
@@ -112,7 +119,9 @@ const std::vector<Kernel>& Kernels::of(const Node& node) {
   for (const DataTable::Row& row : table_.rows(node.op)) {
     const std::string_view since = row["first_release"];
     const bool is_there = since.empty() || Version::parse(since) <= std::max(version_, kOldestDated);
-    if (is_there && row["domain"] == domain_name(node.domain)) entry->second.push_back(kernel_of(row));
+    if (!is_there || row["domain"] != domain_name(node.domain)) continue;
+    Kernel kernel = kernel_of(row);
+    if (remove_later_types(node, kernel)) entry->second.push_back(std::move(kernel));
   }
   return entry->second;
 }

@@ -26,6 +26,7 @@ struct Kernel {
   };
   /// The first of the arguments that a node has must be of one of the types.
   struct Label {
+    std::string_view name;
     TypeSet types;
     std::vector<Argument> arguments;
   };
@@ -42,16 +43,14 @@ struct Kernel {
 /// The columns of a kernel table. Its requirements may use these predicates beside the common ones.
 std::vector<DataTable::Column> kernel_columns(const Predicates* predicates = nullptr);
 
-bool lists_operator(const DataTable& table, const Node& node, int opset);
-
 /// Parses the rows of an operator when it is first asked for.
 class Kernels {
  public:
   enum class Float16 : uint8_t { AsItIs, AsFloat };
 
-  /// Leaves out the rows that are newer than `version`.
-  Kernels(const DataTable& table, std::string_view provider, Version version)
-      : table_(table), provider_(provider), version_(version) {}
+  /// Leaves out the rows that are newer than `version`, and the types that `later_types` lists as missing from it.
+  Kernels(const DataTable& table, std::string_view provider, Version version, const DataTable* later_types = nullptr)
+      : table_(table), later_types_(later_types), provider_(provider), version_(version) {}
 
   /// A type that is not known matches any.
   const Kernel* find(const Op& op, Float16 float16 = Float16::AsItIs);
@@ -60,8 +59,11 @@ class Kernels {
 
  private:
   const std::vector<Kernel>& of(const Node& node);
+  /// Returns whether the kernel is left with a type for each of its labels.
+  bool remove_later_types(const Node& node, Kernel& kernel) const;
 
   const DataTable& table_;
+  const DataTable* later_types_;
   std::string_view provider_;
   Version version_;
   std::map<std::pair<std::string_view, std::string_view>, std::vector<Kernel>> parsed_;

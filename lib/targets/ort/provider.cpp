@@ -5,6 +5,8 @@
 #include "lib/check/expansion.hpp"
 #include "lib/model/schema.hpp"
 #include "lib/targets/ort/cpu/cpu.hpp"
+#include "lib/targets/ort/limits/limits.hpp"
+#include "lib/targets/ort/load/load.hpp"
 #include "lib/targets/ort/optimizer/optimizer.hpp"
 #include "lib/targets/ort/rules.hpp"
 
@@ -50,9 +52,12 @@ class Placer {
     const Op& op = node.op();
     if (claim.stays_on_host && !claim.refusal && has_cpu_kernel(op)) {
       node.context().diagnostics.keep_on_host(op);
+      check_cpu_limits(node);
     } else if (claim.refusal || claim.stays_on_host) {
       place_elsewhere(node, claim.refusal.value_or(Refusal{.rule = &kHostArithmetic, .why = "it is shape arithmetic"}));
-    } else if (!op.is_unanalyzed()) {
+    } else if (op.is_unanalyzed()) {
+      if (provider_.is_cpu()) check_cpu_limits(node);  // kernels are created for a branch that does not run too
+    } else {
       if (claim.kernel != nullptr) node.context().host_tensors[op.index] = claim.kernel->host_tensors;
       if (has_unknown_type(op)) node.doubt(kUndecided, "the type of one of its inputs is not known");
       node.guarded([&] { provider_.check_taken(node, claim.kernel); });
@@ -66,19 +71,26 @@ class Placer {
                                              : fmt::format("it is fused with {} other nodes into {}; {}",
                                                            op.fused.size(), op.node->op, refusal.why);
     const bool has_kernel = has_cpu_kernel(op);
+    const bool runs_in_float =
+        !has_kernel && can_run_in_float(op) && cpu_.find(op, Kernels::Float16::AsFloat) != nullptr;
     if (const Expansion* body = has_kernel ? nullptr : expander_.expand(node)) {
       const std::string outcome =
           body->op.empty() ? ""
                            : fmt::format(", in which {} is {}: {}", body->op, to_string(body->status), body->message);
       node.report(kExpanded, body->status, fmt::format("{} runs as its function body{}", op.node->op, outcome),
                   body->log);
-    } else if (!has_kernel && (!can_run_in_float(op) || cpu_.find(op, Kernels::Float16::AsFloat) == nullptr)) {
+      return;
+    }
+    if (!has_kernel && !runs_in_float) {
       reject(node, refusal, why);
-    } else if (provider_.is_cpu()) {
+      return;
+    }
+    if (provider_.is_cpu()) {
       node.note(kFloat16Casts, fmt::format("{} has no kernel for float16", op.node->op));
     } else {
       node.report(*refusal.rule, Status::Fallback, why, "Node(s) placed on [CPUExecutionProvider]");
     }
+    check_cpu_limits(node);
   }
 
   void reject(const Inspection& node, const Refusal& refusal, const std::string& why) {
@@ -102,13 +114,17 @@ class Placer {
 Claim TableProvider::claim(const Inspection& node) {
   const Kernel* kernel = kernels_.find(node.op());
   if (kernel == nullptr) return {.refusal = kernels_.why_not(node.op())};
-  auto violation = first_violation(kernel->requirements, node, veto_);
+  auto violation = first_violation(kernel->requirements, node, tables_.veto);
   if (!violation) return {.kernel = kernel};
-  return {.kernel = kernel, .refusal = Refusal{.rule = &veto_, .why = std::move(*violation)}};
+  return {.kernel = kernel, .refusal = Refusal{.rule = &tables_.veto, .why = std::move(*violation)}};
 }
 
 void TableProvider::adjust(CheckContext& context, Claims& claims) {
   keep_shapes_on_host(context.graph, claims);
+}
+
+void TableProvider::check_taken(const Inspection& node, const Kernel* /*kernel*/) {
+  check_limits(node, tables_.limits, tables_.name);
 }
 
 void place(CheckContext& context, Provider& provider, const Release& release, const TargetOptions& options) {
@@ -116,10 +132,15 @@ void place(CheckContext& context, Provider& provider, const Release& release, co
   for (const Finding& finding : version_findings(context.graph.model(), release, name)) {
     context.diagnostics.report(*finding.rule, finding.status, finding.message, finding.log);
   }
-  check_schemas(context);
+  validate(context);
   Placer placer(provider, release);
-  optimizer::optimize(
-      context, {.version = release.version, .has_cpu_kernel = [&](const Op& op) { return placer.has_cpu_kernel(op); }});
+  const auto runs_on_cpu = [&](const Op& op) {
+    if (!placer.has_cpu_kernel(op)) return false;
+    // Constant folding runs the kernel, so a node that it refuses stops the model on every provider.
+    check_cpu_limits(Inspection(context, op));
+    return context.status(op) != Status::Rejected;
+  };
+  optimizer::optimize(context, {.version = release.version, .has_cpu_kernel = runs_on_cpu});
   placer.place(context);
   for (const Op& op : context.graph.live_ops()) {
     if (context.status(op) != Status::Rejected || !is_plugin(*op.node, options)) continue;

@@ -38,20 +38,29 @@ class Provider {
   virtual void check_taken(const Inspection& /*node*/, const Kernel* /*kernel*/) {}
 };
 
-/// A GPU provider that is all in its kernel table. It takes a node if a kernel matches and that kernel's requirements
-/// hold, and it leaves shape arithmetic to the CPU.
+struct ProviderTables {
+  const DataTable& kernels;
+  /// What fails after a kernel has matched.
+  const DataTable& limits;
+  std::string_view name;
+  /// The rule for a node that fails a kernel's requirements.
+  const Rule& veto;
+};
+
+/// A GPU provider that is all in its tables. It takes a node if a kernel matches and that kernel's requirements hold,
+/// and it leaves shape arithmetic to the CPU.
 class TableProvider : public Provider {
  public:
-  /// `veto` is the rule for a node that fails the requirements.
-  TableProvider(const DataTable& table, std::string_view name, const Rule& veto, const TargetOptions& options)
-      : kernels_(table, name, Release::of(options).version), veto_(veto) {}
+  TableProvider(const ProviderTables& tables, const TargetOptions& options)
+      : tables_(tables), kernels_(tables.kernels, tables.name, Release::of(options).version) {}
 
   Claim claim(const Inspection& node) override;
   void adjust(CheckContext& context, Claims& claims) override;
+  void check_taken(const Inspection& node, const Kernel* kernel) override;
 
  private:
+  ProviderTables tables_;
   Kernels kernels_;
-  const Rule& veto_;
 };
 
 /// Loads and optimises the graph, then offers each node to the provider, and after it to the CPU.

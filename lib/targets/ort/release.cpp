@@ -5,11 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/check/inspection.hpp"
-#include "lib/model/schema.hpp"
-#include "lib/targets/ort/cpu/cpu.hpp"
-#include "lib/targets/ort/cuda/cuda.hpp"
-#include "lib/targets/ort/dml/dml.hpp"
 #include "lib/targets/ort/rules.hpp"
 
 namespace onnxscope::ort {
@@ -33,57 +28,21 @@ constexpr auto kLimits = std::to_array<Limits>({{6, 13, 7},
                                                 {21, 22, 10},
                                                 {23, 23, 11},
                                                 {24, 25, 13},
-                                                {25, 26, 13},
-                                                {28, 27, 13}});
+                                                {25, 26, 13}});
 
 int model_opset(const Model& model) {
   const auto found = model.opsets.find("");
   return found == model.opsets.end() ? 0 : found->second;
 }
 
-/// ONNX Runtime has schemas of its own, in ONNX's domain too. Each has a kernel on some provider.
-bool is_own_operator(const Op& op) {
-  const auto has_it = [&](const DataTable* table) { return lists_operator(*table, *op.node, op.opset); };
-  return has_it(&cpu_table()) || has_it(&cuda::table()) || has_it(&dml::table());
-}
-
-void check_types(const Inspection& inspection, const Schema& schema) {
-  const Op& op = inspection.op();
-  for (size_t i = 0; i < op.inputs.size() && !schema.inputs.empty(); ++i) {
-    if (op.inputs[i] == nullptr || op.inputs[i]->value.dtype == DataType::Unknown) continue;
-    const Value& value = op.inputs[i]->value;
-    const InputTypeRule& rule = schema.inputs[std::min(i, schema.inputs.size() - 1)];
-    const Tensor* partner = rule.same_as_input >= 0 ? op.input(rule.same_as_input) : nullptr;
-    if (!rule.types.contains(value.dtype, value.kind, value.present.has_value())) {
-      inspection.report(kTypeError, Status::Rejected,
-                        fmt::format("input {} is {}; {} accepts {} at opset {}", i, type_name(value), op.node->op,
-                                    rule.types, op.opset),
-                        fmt::format("Type Error: Type 'tensor({})' of input parameter is invalid", value.dtype));
-    } else if (partner != nullptr && partner->value.dtype != DataType::Unknown && partner->value.dtype != value.dtype) {
-      inspection.report(kTypeError, Status::Rejected,
-                        fmt::format("inputs {} and {} must have one type, but are {} and {}", rule.same_as_input, i,
-                                    partner->value.dtype, value.dtype),
-                        fmt::format("Type Error: Type parameter of Optype ({}) bound to different types", op.node->op));
-    }
-  }
-}
-
-void check_schema(const Inspection& inspection) {
-  const Op& op = inspection.op();
-  const Node& node = *op.node;
-  const Schema* schema = find_schema(node.domain, node.op, op.opset);
-  if (schema != nullptr && !schema->is_deprecated) {
-    if (!op.is_unanalyzed()) check_types(inspection, *schema);
-  } else if (schema != nullptr && !op.is("GroupNormalization")) {  // ONNX Runtime keeps that one
-    inspection.report(kUnknownOperator, Status::Rejected,
-                      fmt::format("{} is deprecated from opset {}", node.op, schema->since),
-                      fmt::format("Op registered for {} is deprecated in domain_version of {}", node.op, op.opset));
-  } else if (schema == nullptr && !is_own_operator(op)) {
-    inspection.report(
-        kUnknownOperator, Status::Rejected, fmt::format("there is no {} at opset {}", node.qualified_op(), op.opset),
-        node.domain.empty() ? fmt::format("No Op registered for {} with domain_version of {}", node.op, op.opset)
-                            : fmt::format("{}:{}(-1) is not a registered function/op", node.domain, node.op));
-  }
+/// 0 for a domain whose versions the runtime does not limit.
+int newest_opset_of(std::string_view domain, const Release& release) {
+  if (domain.empty()) return release.newest_opset;
+  if (domain == "com.microsoft") return 1;
+  if (domain != "ai.onnx.ml") return 0;
+  constexpr std::array kFirstMinorWithOpset3To5 = {11, 17, 18};
+  const auto has_come = [&](int minor) { return release.version.minor >= minor; };
+  return 2 + static_cast<int>(std::ranges::count_if(kFirstMinorWithOpset3To5, has_come));
 }
 
 }  // namespace
@@ -108,12 +67,21 @@ std::vector<Finding> version_findings(const Model& model, const Release& release
          .log = fmt::format("Unsupported model IR version: {}, max supported IR version: {}", ir,
                             release.newest_ir_version)});
   }
-  if (const int opset = model_opset(model); opset > release.newest_opset) {
+  if (model.ir_version == 0) {
+    findings.push_back({.rule = &kInvalidGraph,
+                        .status = Status::Rejected,
+                        .message = "it states no IR version",
+                        .log = "Missing model IR version"});
+  }
+  for (const auto& [domain, opset] : model.opsets) {
+    const int newest = newest_opset_of(domain, release);
+    if (newest == 0 || opset <= newest) continue;
     findings.push_back(
         {.rule = &kOpset,
          .status = Status::Rejected,
-         .message = fmt::format("it has opset {}, but {} supports up to {}", opset, who, release.newest_opset),
-         .log = fmt::format("Current official support for domain ai.onnx is till opset {}", release.newest_opset)});
+         .message = fmt::format("it has opset {}{}{}, but {} supports up to {}", opset, domain.empty() ? "" : " of ",
+                                domain, who, newest),
+         .log = fmt::format("Current official support for domain {} is till opset {}", domain_name(domain), newest)});
   }
   return findings;
 }
@@ -123,10 +91,6 @@ void reject_newer_opset(CheckContext& context, const Release& release) {
   for (const Op& op : context.graph.live_ops()) {
     if (op.node->domain.empty()) context.diagnostics.demote(op, Status::Rejected);
   }
-}
-
-void check_schemas(CheckContext& context) {
-  for (const Op& op : context.graph.live_ops()) check_schema(Inspection(context, op));
 }
 
 }  // namespace onnxscope::ort

@@ -1,4 +1,4 @@
-// What a release of ONNX Runtime checks when it loads a model, before any provider is asked.
+// The IR versions and opsets that each release of ONNX Runtime loads.
 #pragma once
 
 #include "lib/check/context.hpp"
@@ -24,7 +24,5 @@ struct Release {
 std::vector<Finding> version_findings(const Model& model, const Release& release, std::string_view who);
 /// Nothing loads at an opset that is too new, whatever else was found.
 void reject_newer_opset(CheckContext& context, const Release& release);
-/// Rejects each op that has no schema, or whose types break it.
-void check_schemas(CheckContext& context);
 
 }  // namespace onnxscope::ort

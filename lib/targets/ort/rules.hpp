@@ -7,6 +7,8 @@
 
 namespace onnxscope::ort {
 
+inline constexpr std::string_view kRuns = "Runs of ONNX Runtime 1.26 and 1.30";
+
 inline constexpr Rule kUnknownVersion = {
     .id = "ort/unknown-version",
     .title = "The rules of this version of ONNX Runtime are not known",
@@ -74,6 +76,60 @@ inline constexpr Rule kTypeError = {
     .source = "ONNX Runtime, onnxruntime/core/graph/graph.cc",
 };
 
+inline constexpr Rule kInvalidNode = {
+    .id = "ort/invalid-node",
+    .title = "A node does not match the schema of its operator",
+    .evidence = Evidence::Observed,
+    .why =
+        "Attributes, inputs and outputs are checked against the schema of the model's opset when the model loads, on "
+        "every provider. The usual cause is an opset that was changed without converting the nodes.",
+    .remedy = "Export the model at the opset that you need, or convert it with onnx.version_converter.",
+    .source = kRuns,
+};
+
+inline constexpr Rule kDeclaredType = {
+    .id = "ort/declared-type",
+    .title = "The file declares another type than the node produces",
+    .evidence = Evidence::Observed,
+    .why =
+        "A declared element type must equal the inferred one. The usual cause is a float16 conversion that changed the "
+        "annotations but not a Cast.",
+    .remedy = "Correct the node where the type arose. If only the annotation is wrong, `onnxscope fix` removes it.",
+    .source = kRuns,
+};
+
+inline constexpr Rule kInvalidGraph = {
+    .id = "ort/invalid-graph",
+    .title = "The graph is not valid ONNX",
+    .evidence = Evidence::Observed,
+    .why =
+        "A model needs an IR version and distinct node names. A subgraph may neither redefine an outer tensor nor "
+        "return one directly.",
+    .remedy = "Rename the node or the tensor, or pass the outer tensor through an Identity.",
+    .source = kRuns,
+};
+
+inline constexpr Rule kFailsAtLoad = {
+    .id = "ort/fails-at-load",
+    .title = "The session cannot be created with this node",
+    .evidence = Evidence::Observed,
+    .why =
+        "Shape inference and each kernel's constructor check more than the schema does, and there is no fallback when "
+        "they fail.",
+    .remedy = "Change the attribute or the input that the message names.",
+    .source = kRuns,
+};
+
+inline constexpr Rule kFailsAtRun = {
+    .id = "ort/fails-at-run",
+    .title = "The model loads, but this node fails at the first run",
+    .evidence = Evidence::Observed,
+    .why =
+        "A kernel is chosen by its operator and types alone. It checks shapes and some attributes only when it runs.",
+    .remedy = "Change the attribute or the input that the message names.",
+    .source = kRuns,
+};
+
 inline constexpr Rule kNoKernel = {
     .id = "ort/no-kernel",
     .title = "The provider does not support this operator",
@@ -129,7 +185,7 @@ inline constexpr Rule kWrongFusion = {
     .remedy =
         "Write the power as products, or pass disabled_optimizers=[\"LayerNormFusionL1\", \"LayerNormFusionL2\"] to "
         "the session.",
-    .source = "Runs of ONNX Runtime 1.26 and 1.30",
+    .source = kRuns,
     .warns = true,
 };
 
@@ -155,9 +211,9 @@ inline constexpr Rule kCopies = {
     .source = "ONNX Runtime, onnxruntime/core/optimizer/transformer_memcpy.cc",
 };
 
-inline constexpr std::array kRules = {&kUnknownVersion,  &kNearestTable,   &kIrVersion, &kOpset,
-                                      &kUnknownOperator, &kPlugin,         &kTypeError, &kNoKernel,
-                                      &kKernelOpset,     &kKernelType,     &kExpanded,  &kFloat16Casts,
-                                      &kWrongFusion,     &kHostArithmetic, &kCopies};
+inline constexpr std::array kRules = {
+    &kUnknownVersion, &kNearestTable, &kIrVersion,    &kOpset,       &kUnknownOperator, &kPlugin,   &kTypeError,
+    &kInvalidNode,    &kDeclaredType, &kInvalidGraph, &kFailsAtLoad, &kFailsAtRun,      &kNoKernel, &kKernelOpset,
+    &kKernelType,     &kExpanded,     &kFloat16Casts, &kWrongFusion, &kHostArithmetic,  &kCopies};
 
 }  // namespace onnxscope::ort

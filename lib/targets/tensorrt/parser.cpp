@@ -76,6 +76,15 @@ const Tensor* main_tensor(const Op& op) {
   return op.is_any_of({"ConstantOfShape", "EyeLike", "OneHot"}) ? op.output(0) : op.input(0);
 }
 
+/// The parser reads only one branch of an If whose condition is an initializer.
+bool is_never_parsed(const Op& op) {
+  for (const Op* inner = &op; inner->is_unanalyzed(); inner = inner->subgraph->owner) {
+    const Op& owner = *inner->subgraph->owner;
+    if (!owner.is_unanalyzed()) return owner.is("If") && is_initializer(owner.input(0));
+  }
+  return false;
+}
+
 class Parser {
  public:
   Parser(const TargetOptions& options, OpenSizes open_sizes)
@@ -83,7 +92,7 @@ class Parser {
 
   void check(const Inspection& node) const {
     const Op& op = node.op();
-    if (needs_plugin(op, options_)) return;
+    if (needs_plugin(op, options_) || is_never_parsed(op)) return;
     const DataTable::Row* row = row_for(node.node().op);
     if (op.is_inlined_call && row == nullptr) {
       if (version_.major < 10)
@@ -95,6 +104,7 @@ class Parser {
       check_source_requirements(node, *row);
       for_each_tensor(op, [&](const Tensor& tensor) { node.guarded([&] { check_tensor(node, tensor); }); });
       check_listed_type(node, *row);
+      note_ignored_reduction(node);
     }
   }
 
@@ -158,7 +168,8 @@ class Parser {
   void check_tensor(const Inspection& node, const Tensor& tensor) const {
     const Value& value = tensor.value;
     if (value.dtype == DataType::Unknown) throw Unknown("the type of one of its tensors is not known");
-    if (name_in_table(value.dtype, version_).empty()) {
+    const bool is_own_quantization = node.node().op.starts_with("TRT_");
+    if (name_in_table(value.dtype, version_).empty() && !is_own_quantization) {
       const bool is_known = version_.major < 11 || bit_width(value.dtype) == 0 || bit_width(value.dtype) > 8;
       node.report(kType, is_known ? Status::Rejected : Status::Uncertain, fmt::format("a tensor is {}", value.dtype),
                   "Unsupported ONNX data type");
@@ -173,6 +184,13 @@ class Parser {
       node.refuse(kTensorSize,
                   fmt::format("a tensor is {}, with {} elements; the limit is {}", shape, shape.numel(), kMaxElements));
     }
+  }
+
+  void note_ignored_reduction(const Inspection& node) const {
+    if (version_.major >= 10 || !node.is_any_of({"ScatterElements", "ScatterND"})) return;
+    const std::string_view reduction = node.node().text("reduction", "none");
+    if (reduction != "none")
+      node.note(kIgnoredAttribute, fmt::format("reduction is {}, but the updates overwrite", reduction));
   }
 
   bool has_element_limit(const Shape& shape) const {

@@ -3,27 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
-#include "lib/model/einsum.hpp"
 #include "lib/model/window.hpp"
-#include "lib/support/strings.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope::tensorrt {
 namespace {
 
 // What is known when the engine is built.
-
-/// The output of a Constant node counts, and so does an Identity of either.
-bool is_initializer(const Tensor* tensor) {
-  while (tensor != nullptr && tensor->producer != nullptr && tensor->producer->is("Identity")) {
-    tensor = tensor->producer->input(0);
-  }
-  if (tensor == nullptr) return true;
-  return tensor->producer != nullptr ? tensor->producer->is("Constant") : tensor->value.stored != nullptr;
-}
 
 Outcome initializer(const NodeView& node, Arguments tensors) {
   return for_each_operand(node, tensors[0], [](const Operand& x) {
@@ -47,7 +34,23 @@ Outcome positive_scales(const NodeView& node, Arguments /*none*/) {
   return expect(std::ranges::all_of(node.list({}, 1), is_positive), "a scale is not above 0");
 }
 
+Outcome no_zero_scale(const NodeView& node, Arguments /*none*/) {
+  const auto scales = node.numbers(1);
+  return expect(!scales || std::ranges::count(*scales, 0) == 0, "a scale is 0");
+}
+
 // Axes.
+
+Outcome indices_within_data(const NodeView& node, Arguments /*none*/) {
+  const Shape& data = node.shape(0);
+  const Shape& indices = node.shape(1);
+  bool fit = true;
+  for (int64_t axis = 0; axis < std::min(data.rank(), indices.rank()); ++axis) {
+    // The parser compares only the dims that are numbers.
+    if (data[axis].is_constant() && indices[axis].is_constant()) fit = fit && surely(indices[axis] <= data[axis]);
+  }
+  return expect(fit, "the indices are {}, but may not be larger than the data, which is {}", indices, data);
+}
 
 Outcome axis_is(const NodeView& node, Arguments from_end) {
   const int64_t wanted = from_end[0].integer;
@@ -58,11 +61,6 @@ Outcome axis_is(const NodeView& node, Arguments from_end) {
 Outcome static_axis(const NodeView& node, Arguments /*none*/) {
   const Dim& size = node.shape()[node.node().integer("axis", node.opset() < 13 ? 1 : -1)];
   return expect(size.is_constant(), "its axis has the size {}, but that must be known when the engine is built", size);
-}
-
-Outcome distinct_sequence_axes(const NodeView& node, Arguments /*none*/) {
-  const int64_t batch = node.node().integer("batch_axis", 1);
-  return expect(batch != node.node().integer("time_axis", 0), "batch_axis and time_axis are both {}", batch);
 }
 
 Outcome max_k(const NodeView& node, Arguments most) {
@@ -140,40 +138,6 @@ Outcome static_scan_length(const NodeView& node, Arguments /*none*/) {
   return expect(scanned[0].only_inputs(), "a scan output is {}, but its length must not depend on data", scanned);
 }
 
-// Einsum.
-
-std::vector<EinsumLabels> einsum_inputs(const NodeView& node) {
-  std::vector<int64_t> ranks;
-  for (size_t i = 0; node.has_input(i); ++i) ranks.push_back(node.shape(i).rank());
-  return known(parse_einsum(node.node().text("equation"), ranks), "its equation does not fit its inputs").inputs;
-}
-
-Outcome einsum_in_lower_case(const NodeView& node, Arguments /*none*/) {
-  const std::string_view equation = node.node().text("equation");
-  return expect(lower_case(equation) == equation, "the equation {} has capital letters", equation);
-}
-
-Outcome einsum_without_diagonal(const NodeView& node, Arguments /*none*/) {
-  const auto is_distinct = [](const EinsumLabels& labels) {
-    return std::set(labels.begin(), labels.end()).size() == labels.size();
-  };
-  return expect(std::ranges::all_of(einsum_inputs(node), is_distinct), "the equation {} takes a diagonal",
-                node.node().text("equation"));
-}
-
-Outcome einsum_without_broadcast(const NodeView& node, Arguments /*none*/) {
-  std::map<int64_t, Dim> sizes;
-  const std::vector<EinsumLabels> inputs = einsum_inputs(node);
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    for (int64_t axis = 0; axis < std::ssize(inputs[i]); ++axis) {
-      const Dim& size = node.shape(i)[axis];
-      const Dim& first = sizes.emplace(inputs[i][axis], size).first->second;
-      if (!possibly(equal(first, size))) return expect(false, "it broadcasts between the sizes {} and {}", first, size);
-    }
-  }
-  return {};
-}
-
 // Resize and ConvTranspose.
 
 Outcome interpolates_last_axes(const NodeView& node, Arguments /*none*/) {
@@ -210,15 +174,21 @@ Outcome no_negative_begin_padding(const NodeView& node, Arguments /*none*/) {
 
 }  // namespace
 
+bool is_initializer(const Tensor* tensor) {
+  if (tensor == nullptr) return true;
+  return tensor->producer != nullptr ? tensor->producer->is("Constant") : tensor->value.stored != nullptr;
+}
+
 const Predicates& predicates() {
   using enum Parameter;
   static const Predicates kPredicates = {
       {"initializer", {Tensors}, initializer},
       {"known_at_build", {Tensors}, known_at_build},
       {"positive_scales", {}, positive_scales},
+      {"no_zero_scale", {}, no_zero_scale},
+      {"indices_within_data", {}, indices_within_data},
       {"axis", {Integer}, axis_is},
       {"static_axis", {}, static_axis},
-      {"distinct_sequence_axes", {}, distinct_sequence_axes},
       {"max_k", {Integer}, max_k},
       {"same_activations_both_ways", {}, same_activations_both_ways},
       {"distinct_branch_output_names", {}, distinct_branch_output_names},
@@ -226,9 +196,6 @@ const Predicates& predicates() {
       {"branch_outputs_of_equal_rank", {}, branch_outputs_of_equal_rank},
       {"constant_carried_shapes", {}, constant_carried_shapes},
       {"static_scan_length", {}, static_scan_length},
-      {"einsum_in_lower_case", {}, einsum_in_lower_case},
-      {"einsum_without_diagonal", {}, einsum_without_diagonal},
-      {"einsum_without_broadcast", {}, einsum_without_broadcast},
       {"interpolates_last_axes", {}, interpolates_last_axes},
       {"all_axes_in_order", {}, all_axes_in_order},
       {"no_negative_begin_padding", {}, no_negative_begin_padding},

@@ -98,7 +98,17 @@ inline constexpr Rule kFunction = {
     .source = "onnx-tensorrt, ModelImporter.cpp",
 };
 
-inline constexpr std::array kRules = {&kUnknownVersion, &kNearestTable, &kOpset,      &kOperator, &kPlugin,
-                                      &kType,           &kRestriction,  &kTensorSize, &kFunction};
+inline constexpr Rule kIgnoredAttribute = {
+    .id = "tensorrt/ignored-attribute",
+    .title = "The parser ignores an attribute, so the results are wrong",
+    .evidence = Evidence::Source,
+    .why = "The parser of TensorRT 8.6 does not read the reduction of a Scatter, and prints no warning.",
+    .remedy = "Use TensorRT 10 or later, or write the reduction with Gather and arithmetic.",
+    .source = "onnx-tensorrt 8.6, builtin_op_importers.cpp",
+    .warns = true,
+};
+
+inline constexpr std::array kRules = {&kIgnoredAttribute, &kUnknownVersion, &kNearestTable, &kOpset,      &kOperator,
+                                      &kPlugin,           &kType,           &kRestriction,  &kTensorSize, &kFunction};
 
 }  // namespace onnxscope::tensorrt

@@ -1,5 +1,6 @@
 #include "lib/targets/ort/cpu/cpu.hpp"
 
+#include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/provider.hpp"
 #include "lib/targets/ort/rules.hpp"
 
@@ -16,6 +17,8 @@ class Cpu : public Provider {
     if (const Kernel* kernel = kernels_.find(node.op())) return {.kernel = kernel};
     return {.refusal = kernels_.why_not(node.op())};
   }
+
+  void check_taken(const Inspection& node, const Kernel* /*kernel*/) override { check_cpu_limits(node); }
 
  private:
   Kernels kernels_;
@@ -36,8 +39,26 @@ const DataTable& cpu_table() {
   return kTable;
 }
 
+const DataTable& later_kernels() {
+  static const DataTable kTable(
+#include "lib/targets/ort/cpu/later_kernels.tsv.inc"
+      , {{"domain"}, {"op"}, {"opset_min"}, {"label"}, {"missing_until"}, {"types"}});
+  return kTable;
+}
+
+const DataTable& cpu_limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/cpu/limits.tsv.inc"
+      , limit_columns());
+  return kTable;
+}
+
+void check_cpu_limits(const Inspection& node) {
+  check_limits(node, cpu_limits(), "the CPU kernel");
+}
+
 Kernels cpu_kernels(Version version) {
-  return {cpu_table(), "the CPU", version};
+  return {cpu_table(), "the CPU", version, &later_kernels()};
 }
 
 Runtime runtime() {

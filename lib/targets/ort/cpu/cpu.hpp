@@ -7,6 +7,11 @@
 namespace onnxscope::ort {
 
 const DataTable& cpu_table();
+/// The types of that table that older releases lack. scripts/runtimes/later_kernels.py writes it.
+const DataTable& later_kernels();
+/// What its kernels refuse.
+const DataTable& cpu_limits();
+void check_cpu_limits(const Inspection& node);
 Kernels cpu_kernels(Version version);
 
 Runtime runtime();

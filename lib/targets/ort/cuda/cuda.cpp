@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/provider.hpp"
 
 namespace onnxscope::cuda {
@@ -18,13 +19,25 @@ constexpr Rule kVeto = {
     .source = "ONNX Runtime, onnxruntime/core/providers/cuda/cuda_execution_provider.cc",
 };
 
-constexpr std::array kRules = {&kVeto};
+constexpr Rule kQuantizedBias = {
+    .id = "cuda/quantized-bias",
+    .title = "The runtime adds a DequantizeLinear that CUDA does not support",
+    .evidence = Evidence::Observed,
+    .why =
+        "From 1.21, the optimiser quantises the float bias of a Q/DQ Conv or Gemm to int32. CUDA has no "
+        "DequantizeLinear for int32, so the added node runs on the CPU.",
+    .remedy = "Pass disabled_optimizers=[\"WeightBiasQuantization\"] to the session.",
+    .source = "The optimised model that ONNX Runtime 1.26 saves",
+};
+
+constexpr std::array kRules = {&kVeto, &kQuantizedBias};
 
 /// The arguments are those of one direction.
 Outcome activations(const NodeView& node, Arguments wanted) {
   const std::vector<std::string_view> given = node.node().texts("activations");
   bool are_wanted = true;
-  for (size_t i = 0; i < given.size(); ++i) are_wanted = are_wanted && given[i] == wanted[i % wanted.size()].text;
+  for (size_t i = 0; i < given.size(); ++i)
+    are_wanted = are_wanted && lower_case(given[i]) == lower_case(wanted[i % wanted.size()].text);
   return expect(are_wanted, "the activations are {}, but must be {}", fmt::join(given, ", "), fmt::join(wanted, ", "));
 }
 
@@ -33,12 +46,28 @@ const Predicates& predicates() {
   return kPredicates;
 }
 
+void check_quantized_biases(CheckContext& context) {
+  const EditableGraph& graph = context.graph;
+  const auto is_dequantized = [&](const Tensor* tensor) {
+    const Op* source = graph.producer(tensor);
+    return source != nullptr && source->is("DequantizeLinear");
+  };
+  for (const Op& op : graph.live_ops()) {
+    if (!op.is_any_of({"Conv", "ConvTranspose", "Gemm"}) || !graph.is_fixed(op.input(2))) continue;
+    const Op* next = graph.sole_reader(op.output(0));
+    if (next == nullptr || !next->is("QuantizeLinear") || !is_dequantized(op.input(0))) continue;
+    context.diagnostics.report(kQuantizedBias, Status::Fallback,
+                               fmt::format("the bias of {} is dequantised on the CPU", path(op)));
+  }
+}
+
 void place(CheckContext& context, const TargetOptions& options) {
-  ort::TableProvider provider(table(), "CUDA", kVeto, options);
+  ort::TableProvider provider({.kernels = table(), .limits = limits(), .name = "CUDA", .veto = kVeto}, options);
   ort::place(context, provider, ort::Release::of(options), options);
 }
 
 void review(CheckContext& context, const TargetOptions& options) {
+  if (ort::Release::of(options).version >= Version{1, 21}) check_quantized_biases(context);
   ort::review_host_work(context);
   ort::review_version(context, options);
 }
@@ -49,6 +78,13 @@ const DataTable& table() {
   static const DataTable kTable(
 #include "lib/targets/ort/cuda/kernels.tsv.inc"
       , ort::kernel_columns(&predicates()));
+  return kTable;
+}
+
+const DataTable& limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/cuda/limits.tsv.inc"
+      , ort::limit_columns());
   return kTable;
 }
 

@@ -7,6 +7,8 @@
 namespace onnxscope::cuda {
 
 const DataTable& table();
+/// What its kernels refuse.
+const DataTable& limits();
 Runtime runtime();
 
 }  // namespace onnxscope::cuda

@@ -5,6 +5,7 @@
 #include "lib/infer/annotations.hpp"
 #include "lib/targets/ort/dml/checks.hpp"
 #include "lib/targets/ort/dml/rules.hpp"
+#include "lib/targets/ort/limits/limits.hpp"
 
 namespace onnxscope::dml {
 namespace {
@@ -37,7 +38,8 @@ bool is_unsupported_type(const Op& op, const Value& value) {
 
 class DirectMl : public ort::TableProvider {
  public:
-  explicit DirectMl(const TargetOptions& options) : TableProvider(table(), "DirectML", kVeto, options) {}
+  explicit DirectMl(const TargetOptions& options)
+      : TableProvider({.kernels = table(), .limits = limits(), .name = "DirectML", .veto = kVeto}, options) {}
 
   ort::Claim claim(const Inspection& node) override {
     ort::Claim result = TableProvider::claim(node);
@@ -50,6 +52,7 @@ class DirectMl : public ort::TableProvider {
   }
 
   void check_taken(const Inspection& node, const ort::Kernel* kernel) override {
+    TableProvider::check_taken(node, kernel);
     check_limits(node, *kernel);
     check_hazards(node);
   }
@@ -79,6 +82,7 @@ void place(CheckContext& context, const TargetOptions& options) {
   DirectMl provider(options);
   ort::place(context, provider, ort::Release::of(options), options);
   reject_stale_shapes(context);
+  reject_dead_groups(context);
 }
 
 void review(CheckContext& context, const TargetOptions& options) {
@@ -96,6 +100,13 @@ const DataTable& table() {
   static const DataTable kTable(
 #include "lib/targets/ort/dml/kernels.tsv.inc"
       , ort::kernel_columns(&predicates()));
+  return kTable;
+}
+
+const DataTable& limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/dml/limits.tsv.inc"
+      , ort::limit_columns());
   return kTable;
 }
 

@@ -7,6 +7,8 @@
 namespace onnxscope::dml {
 
 const DataTable& table();
+/// What its kernels refuse.
+const DataTable& limits();
 Runtime runtime();
 
 }  // namespace onnxscope::dml

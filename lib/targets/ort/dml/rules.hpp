@@ -80,6 +80,17 @@ inline constexpr Rule kStaleShape = {
     .source = "ONNX Runtime issues 5197 and 6075",
 };
 
+inline constexpr Rule kDeadNode = {
+    .id = "dml/dead-node",
+    .title = "DirectML cannot compile a group of nodes that has no output",
+    .evidence = Evidence::Observed,
+    .why =
+        "With static shapes, connected nodes are compiled into one graph. That fails if nothing uses any of their "
+        "results.",
+    .remedy = "Remove the unused nodes with `onnxscope fix`.",
+    .source = "Runs of ONNX Runtime 1.30 with DirectML on a mock device",
+};
+
 inline constexpr Rule kGatedSplit = {
     .id = "dml/gated-split",
     .title = "A Split that feeds Sigmoid and Mul has given wrong results",
@@ -124,8 +135,9 @@ inline constexpr Rule kFusion = {
     .source = "ONNX Runtime, DmlExecutionProvider/src/GraphPartitioner.cpp",
 };
 
-inline constexpr std::array kRules = {&kVeto,          &kType,      &kDeviceType, &kRank,       &kTensorSize,
-                                      &kOperatorLimit, &kAllowZero, &kStaleShape, &kGatedSplit, &kReportedFailure,
-                                      &kWrongResult,   &kFusion};
+inline constexpr std::array kRules = {&kVeto,       &kType,          &kDeviceType,      &kRank,
+                                      &kTensorSize, &kOperatorLimit, &kAllowZero,       &kStaleShape,
+                                      &kDeadNode,   &kGatedSplit,    &kReportedFailure, &kWrongResult,
+                                      &kFusion};
 
 }  // namespace onnxscope::dml

@@ -53,6 +53,8 @@ constexpr std::array kRules = {&kOperator, &kTensor, &kGroup, &kVersion};
 
 constexpr Version kOldest = {.major = 2020, .minor = 4};
 constexpr Version kNewest = {.major = 2026, .minor = 1};
+constexpr Version kFirstWithInt4 = {.major = 2024, .minor = 4};
+constexpr Version kFirstWithScalarSum = {.major = 2025, .minor = 4};
 constexpr size_t kMaxTinyModel = 3;
 
 Outcome keeps_batch_and_channels(const NodeView& node, Arguments /*none*/) {
@@ -87,7 +89,11 @@ bool names_openvino(const Version& version) {
 class OpenVino : public ort::Provider {
  public:
   OpenVino(Version version, bool gpu) : version_(version), gpu_(gpu) {
-    types_ = TypeSet::parse("bool,float,float16,int4,int8,int16,int32,int64,uint4,uint8,uint16,uint32");
+    types_ = TypeSet::parse("bool,float,float16,int8,int16,int32,int64,uint8,uint16,uint32");
+    if (version >= kFirstWithInt4) {
+      types_.add(DataType::Int4);
+      types_.add(DataType::Uint4);
+    }
     if (version >= kNewest) {
       types_.add(DataType::Float8E4M3FN);
       types_.add(DataType::Float8E5M2);
@@ -133,9 +139,15 @@ class OpenVino : public ort::Provider {
     if (gpu_ && value.dtype == DataType::Uint32) return false;
     if (!value.shape) return true;
     if (value.shape->rank() > 0) return row["empty_ok"] == "yes" || std::ranges::count(*value.shape, Dim(0)) == 0;
+    if (node.is("ReduceSum") && version_ < kFirstWithScalarSum) return false;
     const Op* source = node.graph().producer(&tensor);
     return row["scalar_ok"].find(gpu_ ? "GPU" : "CPU") != std::string_view::npos ||
            (node.is("Pad") && source != nullptr && source->is("DequantizeLinear"));
+  }
+
+  static bool is_refused_alone(const NodeView& node) {
+    if (node.is("Reshape")) return node.has_input(1) && !node.is_constant(1);
+    return node.is("Expand") && node.output_type() != DataType::Float16;
   }
 
   static std::string_view why_not_whole(const EditableGraph& graph, const std::vector<Op*>& ops) {
@@ -143,6 +155,8 @@ class OpenVino : public ort::Provider {
     if (inputs.empty()) return "the model has no inputs";
     if (std::ranges::any_of(inputs, [](const Declaration& input) { return !input.type.shape; }))
       return "an input has no shape";
+    if (ops.size() == 1 && is_refused_alone(NodeView(graph, *ops.front())))
+      return "it is refused in a group of its own";
     const auto rows = ops.empty() ? std::span<const DataTable::Row>() : table().rows(ops.front()->node->op);
     const bool is_tiny = ops.size() <= kMaxTinyModel && !rows.empty() && rows.front()["refused_as_tiny_model"] == "yes";
     return is_tiny ? "the model has at most 3 nodes, and starts with an operator that is refused in such a model" : "";

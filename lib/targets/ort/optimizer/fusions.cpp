@@ -14,8 +14,15 @@ using namespace pattern;
 
 constexpr int kFirstOpsetWithGelu = 20;
 constexpr int kFirstOpsetWithLayerNorm = 17;
-// float16 holds no more digits.
-constexpr double kTolerance = 1e-3;
+constexpr double kFloatTolerance = 2e-5;
+constexpr double kFloat16Tolerance = 5e-4;
+
+Pattern close_to(double value) {
+  const auto is_half = [](const EditableGraph& /*graph*/, const Tensor& tensor) {
+    return tensor.value.dtype == DataType::Float16;
+  };
+  return one_of({scalar(value, kFloatTolerance), scalar(value, kFloat16Tolerance).where(is_half)});
+}
 
 void fuse(Context& context, const Match& group, std::string_view name, std::vector<const Tensor*> inputs) {
   Op& last = *group.roots().front();
@@ -57,9 +64,9 @@ std::vector<double> reduced_axes(const Context& context, const Op& reduction) {
 const Pattern& gelu_pattern() {
   static const Pattern kPattern = [] {
     const Pattern x = any("x");
-    const Pattern half = scalar(0.5, kTolerance);
-    const Pattern erf = op("Erf", {op("Div", {x, scalar(std::numbers::sqrt2, kTolerance)})}).as("erf");
-    const Pattern gate = op("Add", {erf, scalar(1, kTolerance)});
+    const Pattern half = close_to(0.5);
+    const Pattern erf = op("Erf", {op("Div", {x, close_to(std::numbers::sqrt2)})}).as("erf");
+    const Pattern gate = op("Add", {erf, close_to(1)});
     return one_of({op("Mul", {op("Mul", {gate, x}), half}), op("Mul", {gate, op("Mul", {x, half})})});
   }();
   return kPattern;

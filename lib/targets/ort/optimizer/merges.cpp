@@ -49,8 +49,8 @@ bool becomes_gemm(Context& context, const Op& product, const Tensor* bias) {
   const Shape* a = context.shapes.find(product.input(0));
   const Shape* b = context.shapes.find(product.input(1));
   if (a == nullptr || b == nullptr || context.shapes.find(bias) == nullptr || b->rank() != 2) return false;
-  // From 1.23, a static product of another rank is reshaped for it.
-  if (a->rank() != 2 && !(context.since(1, 23) && context.shapes.is_static(product.input(0)))) return false;
+  // From 1.21, a static product of another rank is reshaped for it.
+  if (a->rank() != 2 && !(context.since(1, 21) && context.shapes.is_static(product.input(0)))) return false;
   const Op* bias_source = context.graph.producer(bias);
   const Value& result = product.output(0)->value;
   return is_floating(result.dtype) && result.shape && bias->value.shape &&
@@ -116,6 +116,18 @@ bool merge_transposes(Context& context, Op& root) {
   } else {
     context.graph.set_attribute(root, {"perm", std::move(both)});
   }
+  return true;
+}
+
+bool merge_reshapes(Context& context, Op& root) {
+  static const Pattern kPattern =
+      any_op({"Reshape", "Squeeze", "Unsqueeze"}, {op("Reshape").as("first")}).with_more_inputs();
+  const auto found = context.since(1, 21) ? context.match(root, kPattern) : std::nullopt;
+  if (!found || !context.shapes.is_static(root.output(0))) return false;
+  Op& first = found->op("first");
+  if (first.node->flag("allowzero")) return false;
+  context.graph.bypass(first, {first.input(0)});
+  context.graph.set_operator(root, "Reshape");
   return true;
 }
 

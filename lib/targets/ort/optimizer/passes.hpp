@@ -41,6 +41,7 @@ bool merge_into_convolution(Context& context, Op& root);
 bool merge_padding(Context& context, Op& root);
 bool merge_redundant_input(Context& context, Op& root);
 bool merge_transposes(Context& context, Op& root);
+bool merge_reshapes(Context& context, Op& root);
 bool fuse_gemm(Context& context, Op& root);
 bool fuse_gelu(Context& context, Op& root);
 bool fuse_layer_norm(Context& context, Op& root);

@@ -10,7 +10,9 @@ namespace {
 
 constexpr Wide kMaxFoldedBytes = Wide{1} << 30U;
 
-bool is_random(const Op& op) {
+/// The runtime assumes so of every operator outside ONNX's domain and its own.
+bool may_be_random(const Op& op) {
+  if (!op.node->domain.empty() && op.node->domain != "com.microsoft") return true;
   return op.node->op.starts_with("Random") || op.is_any_of({"Bernoulli", "Dropout", "Multinomial"});
 }
 
@@ -94,15 +96,17 @@ bool copies_dim(Context& context, const Tensor* entry, const Tensor* data, size_
 }  // namespace
 
 bool fold_constants(Context& context, Op& op) {
-  if (op.is("If")) return inline_branch(context, op);
+  if (op.is("If")) return context.since(1, 17) && inline_branch(context, op);
   if (op.is("Shape") && context.shapes.is_static(op.input(0))) {
     context.graph.fold(op);
     context.remove_unused_inputs(op);
     return true;
   }
-  if (!context.has_fixed_inputs(op) || is_random(op) || op.node->has_subgraphs()) return false;
+  if (!context.has_fixed_inputs(op) || may_be_random(op) || op.node->has_subgraphs()) return false;
   if (op.node->op == "DequantizeLinear" && !is_requantized(context, op)) return false;
   if (op.output(0)->value.kind != ValueKind::Tensor || std::ranges::any_of(op.outputs, is_too_large)) return false;
+  // This release folds only if it can bound the size of the result beforehand.
+  if (context.since(1, 30) && op.is_any_of({"NonZero", "StringNormalizer", "StringSplit"})) return false;
   if (!context.options.has_cpu_kernel(op)) return false;
   context.graph.fold(op);
   return true;
@@ -121,7 +125,8 @@ bool eliminate_duplicate(Context& context, Op& op) {
   const auto has_no_other_reader = [&](const Tensor* input) {
     return !context.graph.is_constant(input) && context.graph.sole_reader(input) == &op;
   };
-  if (std::ranges::any_of(op.inputs, has_no_other_reader) || is_random(op) || op.node->has_subgraphs()) return false;
+  if (std::ranges::any_of(op.inputs, has_no_other_reader) || may_be_random(op) || op.node->has_subgraphs())
+    return false;
   if (op.node->op == "DequantizeLinear") return false;  // each reader gets its own anyway
   const auto [first, is_new] = context.computations.try_emplace(computation_key(context.graph, op), &op);
   const auto is_output = [&](const Tensor* output) { return output == nullptr || context.graph.is_output(output); };

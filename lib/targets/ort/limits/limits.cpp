@@ -1,0 +1,63 @@
+#include "lib/targets/ort/limits/limits.hpp"
+
+#include <climits>
+
+#include "lib/targets/ort/rules.hpp"
+
+namespace onnxscope::ort {
+namespace {
+
+const Predicates& limit_predicates() {
+  static const Predicates kPredicates = [] {
+    Predicates all;
+    add_attribute_limit_predicates(all);
+    add_input_limit_predicates(all);
+    return all;
+  }();
+  return kPredicates;
+}
+
+bool applies_to(const DataTable::Row& row, const Op& op) {
+  return row["domain"] == domain_name(op.node->domain) && op.opset >= leading_number(row["opset_min"]) &&
+         op.opset <= leading_number(row["opset_max"], INT_MAX);
+}
+
+void check_limit(const Inspection& node, const Requirement& limit, std::string_view who) {
+  const bool at_load = limit.label == "load";
+  if (!at_load && node.op().is_unanalyzed()) return;
+  const Rule& rule = at_load ? kFailsAtLoad : kFailsAtRun;
+  const auto message = limit.violation(node, rule);
+  if (!message) return;
+  // It is not known whether a subgraph runs.
+  const bool is_certain = at_load || node.op().owner() == nullptr;
+  node.report(rule, is_certain ? Status::Rejected : Status::Uncertain, fmt::format("{} refuses it: {}", who, *message));
+}
+
+}  // namespace
+
+std::vector<DataTable::Column> limit_columns() {
+  return {{"domain"},
+          {"op"},
+          {"opset_min"},
+          {"opset_max"},
+          {"requires", Vocabulary{.predicates = &limit_predicates(), .labels = {"load", "run"}}}};
+}
+
+const DataTable& inference_limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/load/limits.tsv.inc"
+      , limit_columns());
+  return kTable;
+}
+
+void check_limits(const Inspection& node, const DataTable& limits, std::string_view who) {
+  for (const DataTable::Row& row : limits.rows(node.node().op)) {
+    if (!applies_to(row, node.op())) continue;
+    for (const Requirement& limit : row.requirements("requires")) {
+      // These limits are about malformed nodes, so a shape that is not known is no reason for doubt.
+      attempt([&] { check_limit(node, limit, who); });
+    }
+  }
+}
+
+}  // namespace onnxscope::ort

@@ -1,0 +1,21 @@
+// Tables of what fails although a kernel matches: when the model loads, or at its first run. There is no fallback then.
+#pragma once
+
+#include "lib/check/data_table.hpp"
+
+namespace onnxscope::ort {
+
+/// Each requirement is labelled `load` or `run`.
+std::vector<DataTable::Column> limit_columns();
+
+/// What ONNX's shape inference refuses, on every provider.
+const DataTable& inference_limits();
+
+/// Rejects the node if it breaks a limit of the table. `who` is "the CPU kernel".
+void check_limits(const Inspection& node, const DataTable& limits, std::string_view who);
+
+// The predicates that only these tables use.
+void add_attribute_limit_predicates(Predicates& all);
+void add_input_limit_predicates(Predicates& all);
+
+}  // namespace onnxscope::ort

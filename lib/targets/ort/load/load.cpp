@@ -1,0 +1,48 @@
+#include "lib/targets/ort/load/load.hpp"
+
+#include "lib/targets/ort/limits/limits.hpp"
+#include "lib/targets/ort/rules.hpp"
+
+namespace onnxscope::ort {
+namespace {
+
+/// ONNX defines this domain, but the runtime does not register it.
+constexpr std::string_view kPreviewDomain = "ai.onnx.preview";
+
+const Schema* registered_schema(const Node& node, int opset) {
+  const Schema* schema = node.domain == kPreviewDomain ? nullptr : find_schema(node.domain, node.op, opset);
+  return schema != nullptr ? schema : find_own_schema(node, opset);
+}
+
+void validate_node(const Inspection& inspection) {
+  const Node& node = inspection.node();
+  const int opset = inspection.opset();
+  const Schema* schema = registered_schema(node, opset);
+  if (schema == nullptr) {
+    const std::string log = node.domain.empty()
+                                ? fmt::format("No Op registered for {} with domain_version of {}", node.op, opset)
+                                : fmt::format("{}:{}(-1) is not a registered function/op", node.domain, node.op);
+    inspection.refuse({kUnknownOperator, log}, fmt::format("there is no {} at opset {}", node.qualified_op(), opset));
+  } else if (schema->is_deprecated && !inspection.is("GroupNormalization")) {  // ONNX Runtime keeps that one
+    const std::string log = fmt::format("Op registered for {} is deprecated in domain_version of {}", node.op, opset);
+    inspection.refuse({kUnknownOperator, log}, fmt::format("{} is deprecated from opset {}", node.op, schema->since));
+  } else if (inspection.is("Constant")) {
+    // It becomes an initializer before the schemas are checked.
+    inspection.require(kInvalidNode, node.outputs.size() == 1, "it has {} outputs, but must have 1",
+                       node.outputs.size());
+  } else {
+    check_signature(inspection, *schema);
+    if (!inspection.op().is_unanalyzed()) check_input_types(inspection, *schema);
+    if (inspection.status() != Status::Rejected) check_limits(inspection, inference_limits(), "ONNX's shape inference");
+  }
+}
+
+}  // namespace
+
+void validate(CheckContext& context) {
+  for (const Op& op : context.graph.live_ops()) validate_node(Inspection(context, op));
+  check_declared_types(context);
+  check_names(context);
+}
+
+}  // namespace onnxscope::ort

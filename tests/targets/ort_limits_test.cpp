@@ -1,0 +1,124 @@
+// Nodes that have a kernel, and then fail when the model loads or runs.
+#include <doctest/doctest.h>
+
+#include "tests/support/placements.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr const char* kPlanes = "float[1,4,8,8] x";
+constexpr const char* kSteps = "float[3,3,2] x";
+constexpr const char* kAtLoad = "rejected ort/fails-at-load";
+constexpr const char* kAtRun = "rejected ort/fails-at-run";
+
+}  // namespace
+
+TEST_CASE("cpu: windows") {
+  check_rows_on("cpu", 17,
+                {
+                    {kPlanes, R"(y = Conv<auto_pad="SAME_UPPER", dilations=[2,2]>(x, W[4,4,3,3]))", kAtRun},
+                    {kPlanes, R"(y = Conv<auto_pad="SAME_UPPER", dilations=[1,1]>(x, W[4,4,3,3]))", "supported"},
+                    {kPlanes, R"(y = Conv<auto_pad="VALID", pads=[0,0,0,0]>(x, W[4,4,3,3]))", kAtLoad},
+                    {kPlanes, "y = MaxPool<kernel_shape=[2,2], pads=[0,0,0,2]>(x)", kAtLoad},
+                    {kPlanes, "y = MaxPool<kernel_shape=[2,2], pads=[1,1,1,1]>(x)", "supported"},
+                    {kPlanes, "y = LRN<size=4>(x)", kAtLoad},
+                    {kPlanes, "y = LRN<size=3, beta=0.0>(x)", kAtLoad},
+                    {kPlanes, "y = LRN<size=3>(x)", "supported"},
+                });
+}
+
+TEST_CASE("cpu: interpolation") {
+  const char* grid = "float[1,4,8,8] x, float[1,2,2,2] g";
+  check_rows_on("cpu", 17,
+                {
+                    {kPlanes, R"(y = Resize<mode="linear">(x, "", {1.0,2.0,2.0,2.0}))", kAtRun},
+                    {kPlanes, R"(y = Resize<mode="linear">(x, "", {1.0,2.0,2.0,1.0}))", "supported"},
+                    {kPlanes, R"(y = Resize(x, "", {1.0,2.0,2.0,2.0}))", "supported"},
+                    {kSteps, R"(y = Resize<mode="cubic">(x, "", {1.0,1.0,2.0}))", kAtRun},
+                    {grid, R"(y = GridSample<mode="linear">(x, g))", kAtLoad},
+                });
+  check_rows_on("cpu", 20, {{grid, R"(y = GridSample<mode="linear">(x, g))", "supported"}});
+}
+
+TEST_CASE("cpu: recurrent layers, types and quantisation") {
+  const char* bytes = "uint8[1,2,4,4] x";
+  check_rows_on("cpu", 17,
+                {
+                    {kSteps, "y = GRU<hidden_size=2>(x, W[1,6,2], W[1,6,2])", "supported"},
+                    {kSteps, "y = GRU<hidden_size=2, layout=1>(x, W[1,6,2], W[1,6,2])", kAtLoad},
+                    {kSteps, "y = GRU<hidden_size=2, clip=0.0>(x, W[1,6,2], W[1,6,2])", kAtLoad},
+                    {kSteps, "y = GRU<hidden_size=2>(x, W[1,6,2], W[1,6,2], W[1,6])", kAtRun},
+                    {kSteps, "y = Mod(x, x)", kAtRun},
+                    {kSteps, "y = Mod<fmod=1>(x, x)", "supported"},
+                    {kSteps, "y = ReduceSum(x, $1)", kAtRun},
+                    {bytes, R"(y = ConvInteger(x, Wuint8[2,2,1,1], "", Wuint8[2]))", kAtRun},
+                    {bytes, "y = DequantizeLinear(x, W[2])", "supported"},
+                    {bytes, "y = DequantizeLinear(x, W[4])", kAtRun},
+                });
+}
+
+TEST_CASE("the CPU's limits hold for a node that falls back to it, or that is folded") {
+  check_rows_on("dml", 17, {{kSteps, "y = GRU<hidden_size=2, layout=1>(x, W[1,6,2], W[1,6,2])", kAtLoad}});
+  check_rows_on("cuda", 17, {{kSteps, "y = Mod({1.0}, {2.0})", kAtRun}});
+}
+
+TEST_CASE("a failure at run time is uncertain in a branch that may not run") {
+  const std::string nodes =
+      "y = If<then_branch = t () => (float[2] a) { a = Mod(x, x) }, else_branch = e () => (float[2] b) { b = Neg(x) "
+      "}>(c)";
+  CHECK(finding_of(place("cpu", model_text("float[2] x, bool c", nodes, 17)), "ort/fails-at-run").status ==
+        Status::Uncertain);
+}
+
+TEST_CASE("cpu: a function body stands in for a kernel only while its operators keep their versions") {
+  check_rows_on("cpu", 18, {{"double[4] x", "y = Softsign(x)", "supported warns ort/expanded"}});
+  check_rows_on("cpu", 19, {{"double[4] x", "y = Softsign(x)", "rejected ort/kernel-type"}});
+  check_rows_on("cpu", 18, {{kPlanes, "y = CenterCropPad<axes=[2,3]>(x, {4,4})", "supported warns ort/expanded"}});
+}
+
+TEST_CASE("cpu: an older release lacks kernels that a newer one has") {
+  check_rows_on("cpu", 17,
+                {
+                    {"int8[4] x", "y = Max(x, x)", "rejected ort/kernel-type", {.runtime_version = "1.22"}},
+                    {"int8[4] x", "y = Max(x, x)", "supported", {.runtime_version = "1.24"}},
+                    {"float[4] x", "y = Max(x, x)", "supported", {.runtime_version = "1.22"}},
+                });
+}
+
+TEST_CASE("dml: quantisation of a vector, and an Einsum that broadcasts") {
+  check_rows_on("dml", 17,
+                {
+                    {"int8[4] x", "y = DequantizeLinear(x, W[1])", kAtLoad},
+                    {"int8[4] x", "y = DequantizeLinear<axis=0>(x, W[1])", "supported"},
+                    {"int8[4] x", "y = DequantizeLinear(x, $0.5)", "supported"},
+                    {"int8[1] x", "y = DequantizeLinear(x, W[1])", "supported"},
+                    {"float[4] x", "y = QuantizeLinear(x, W[1])", kAtLoad},
+                    {"float[1,4] x, float[2,4] z", R"(y = Einsum<equation="bi,bi->bi">(x, z))", kAtLoad},
+                });
+}
+
+TEST_CASE("dml: a group of nodes with no output cannot be compiled") {
+  const auto fails = [](const char* input, const char* nodes) {
+    return has_finding(place("dml", model_text(input, nodes, 17)), "dml/dead-node");
+  };
+  CHECK(fails("float[8] x", "d = Sqrt(x) y = Neg(x)"));
+  CHECK(fails("float[8] x", "a = Abs(x) d = Sqrt(a) y = Neg(x)"));
+  CHECK_FALSE(fails("float[8] x", "a = Relu(x) d = Sqrt(a) y = Neg(a)"));
+  CHECK_FALSE(fails("float[n] x", "d = Sqrt(x) y = Neg(x)"));
+}
+
+TEST_CASE("cuda: recurrent layers, and the bias that the optimiser quantises") {
+  check_rows_on("cuda", 17,
+                {
+                    {kSteps, "y = GRU<hidden_size=2>(x, W[1,6,2], W[1,6,2])", "fallback cuda/veto"},
+                    {kSteps, R"(y = RNN<hidden_size=2, activations=["tanh"]>(x, W[1,2,2], W[1,2,2]))", "supported"},
+                    {kSteps, "y = RNN<hidden_size=2, layout=1>(x, W[1,2,2], W[1,2,2])", kAtLoad},
+                });
+  const std::string model =
+      model_text("uint8[1,4,8,8] x",
+                 "a = DequantizeLinear(x, $0.1) c = Conv(a, W[2,4,1,1], W[2]) y = QuantizeLinear(c, $0.1)", 13);
+  CHECK(has_finding(place("cuda@1.21", model), "cuda/quantized-bias"));
+  CHECK_FALSE(has_finding(place("cuda@1.20", model), "cuda/quantized-bias"));
+}
+
+}  // namespace onnxscope
