@@ -27,6 +27,8 @@ void group_normalization(InferContext& n) {
 }
 
 void layer_normalization(InferContext& n) {
+  // Before ONNX had the operator, ONNX Runtime's version gave the result the type of the scale.
+  if (n.opset() < 17) n.set_dtype(0, n.dtype(1));
   for (size_t i = 1; i < n.output_count(); ++i) n.set_dtype(i, type_attribute(n, "stash_type", DataType::Float));
   const Shape& x = n.shape(0);
   const int64_t axis = n.axis(n.node().integer("axis", -1), x.rank());

@@ -168,7 +168,9 @@ def main() -> None:
     parts = {"peers": Bench.peers, "corpus": Bench.whole_corpus, "weights": Bench.weights, "nodes": Bench.nodes}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("corpus", type=Path, nargs="?", default=CORPUS, help="a folder of models whose weights are absent")
+    parser.add_argument(
+        "corpus", type=Path, nargs="?", default=CORPUS, help="a folder of models whose weights are absent"
+    )
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -30,7 +30,9 @@ def load_and_run(case: Case, answer: Connection) -> None:
     try:
         session = onnxruntime.InferenceSession(case.model().SerializeToString(), options, ["CPUExecutionProvider"])
         stage = "run"
-        session.run_with_ort_values(None, {k: onnxruntime.OrtValue.ortvalue_from_numpy(v) for k, v in case.feeds().items()})
+        session.run_with_ort_values(
+            None, {k: onnxruntime.OrtValue.ortvalue_from_numpy(v) for k, v in case.feeds().items()}
+        )
         answer.send(("pass", ""))
     except Exception as error:
         answer.send((stage, " ".join(str(error).split())))

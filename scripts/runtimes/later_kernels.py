@@ -12,19 +12,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
-from onnx import AttributeProto, TensorProto, helper
+from onnx import TensorProto, helper
+
+AttrType = onnx.defs.OpSchema.AttrType
 
 HERE = Path(__file__).parent
 KERNELS = HERE / "../../lib/targets/ort/cpu/kernels.tsv"
 RELEASES = ["1.15.1", "1.16.3", "1.17.0", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.2", "1.24.2", "1.26.0"]
 TABLE_RELEASE = "1.30.0"
 PLACEHOLDERS = {
-    AttributeProto.INT: 1,
-    AttributeProto.FLOAT: 1.0,
-    AttributeProto.STRING: "LEFT",
-    AttributeProto.INTS: [1],
-    AttributeProto.FLOATS: [1.0],
-    AttributeProto.STRINGS: ["a"],
+    AttrType.INT: 1,
+    AttrType.FLOAT: 1.0,
+    AttrType.STRING: "LEFT",
+    AttrType.INTS: [1],
+    AttrType.FLOATS: [1.0],
+    AttrType.STRINGS: ["a"],
 }
 
 Probe = tuple[str, str, str, str, str]  # the operator, the domain, the first opset, the label and the type
@@ -57,7 +59,7 @@ def probe_model(row: dict[str, str], label: str, type_name: str) -> onnx.ModelPr
     outputs = [helper.make_empty_tensor_value_info(f"y{position}") for position in range(max(schema.min_output, 1))]
     node = helper.make_node(row["op"], [x.name for x in inputs], [y.name for y in outputs], domain=domain)
     required = (rule for rule in schema.attributes.values() if rule.required)
-    node.attribute.extend(helper.make_attribute(rule.name, PLACEHOLDERS[int(rule.type)]) for rule in required)
+    node.attribute.extend(helper.make_attribute(rule.name, PLACEHOLDERS[rule.type]) for rule in required)
     graph = helper.make_graph([node], "probe", inputs, outputs)
     return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid(domain, opset)])
 
@@ -67,7 +69,10 @@ def probes() -> Iterator[tuple[Probe, onnx.ModelProto]]:
         for label, types in by_label(row["type_constraints"]).items():
             for type_name in types:
                 try:
-                    yield (row["op"], row["domain"], row["opset_min"], label, type_name), probe_model(row, label, type_name)
+                    yield (
+                        (row["op"], row["domain"], row["opset_min"], label, type_name),
+                        probe_model(row, label, type_name),
+                    )
                 except LookupError:
                     continue
 
@@ -75,7 +80,9 @@ def probes() -> Iterator[tuple[Probe, onnx.ModelProto]]:
 def missing_in(release: str, folder: Path) -> set[str]:
     python = subprocess.check_output([HERE / "setup", release], text=True).strip()
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
-    return set(subprocess.check_output([python, HERE / "missing_kernels.py", folder], env=environment, text=True).split())
+    return set(
+        subprocess.check_output([python, HERE / "missing_kernels.py", folder], env=environment, text=True).split()
+    )
 
 
 def main() -> None:

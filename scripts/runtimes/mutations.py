@@ -10,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import AttributeProto, helper, numpy_helper
+from onnx import helper, numpy_helper
+
+AttrType = onnx.defs.OpSchema.AttrType
 
 NEWEST_OPSET = 26
 MOST_ELEMENTS = 5000
@@ -85,13 +87,13 @@ def change_ranks(case: Case, dice: random.Random) -> None:
 
 
 def attribute_value(case: Case, rule: onnx.defs.OpSchema.Attribute, dice: random.Random) -> object:
-    if rule.type == AttributeProto.INT:
+    if rule.type == AttrType.INT:
         return dice.choice([-2, -1, 0, 0, 1, 1, 2, 3])
-    if rule.type == AttributeProto.FLOAT:
+    if rule.type == AttrType.FLOAT:
         return dice.choice([-1.0, 0.0, 0.5, 2.0])
-    if rule.type == AttributeProto.STRING:
+    if rule.type == AttrType.STRING:
         return dice.choice(re.findall(r"(?<=['\"`])\w+(?=['\"`])|\b[A-Z_]{5,}\b", rule.description))
-    if rule.type == AttributeProto.INTS:
+    if rule.type == AttrType.INTS:
         rank = case.values[case.node.input[0]].ndim
         length = {"pads": 2 * (rank - 2), "axes": 1, "perm": rank}.get(rule.name, rank - 2)
         return [dice.randint(0, 3) for _ in range(max(length, 1))]

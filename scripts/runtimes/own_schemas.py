@@ -70,7 +70,9 @@ def row_of(schema: Any) -> list[str]:
 def main() -> None:
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
-    schemas = sorted(filter(is_own, _pybind_state.get_all_operator_schema()), key=lambda s: (s.domain, s.name, s.since_version))
+    schemas = sorted(
+        filter(is_own, _pybind_state.get_all_operator_schema()), key=lambda s: (s.domain, s.name, s.since_version)
+    )
     print(COLUMNS.replace(" ", "\t"))
     for schema in schemas:
         print("\t".join(cell or "-" for cell in row_of(schema)))

@@ -5,6 +5,7 @@
 #include "lib/model/io/constant_reader.hpp"
 #include "lib/model/io/encode.hpp"
 #include "lib/model/io/text_format.hpp"
+#include "lib/model/io/writer.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {
@@ -63,6 +64,14 @@ TEST_CASE("external data may be a link only into the folder where the model real
   CHECK(absent_data_files(load_model(scratch.path("snapshot/model.onnx"))).empty());
   CHECK_THROWS_WITH(absent_data_files(load_model(scratch.write("snapshot/copy.onnx", text))),
                     doctest::Contains("is a link to"));
+}
+
+TEST_CASE("a group is skipped, as protobuf skips any unknown field") {
+  const std::string bytes = encode_model(parse_model(model_text("float[1] x", "y = Relu(x)")));
+  const std::string start = "\xA3\x06";  // field 100
+  const std::string end = "\xA4\x06";
+  CHECK(parse_model(bytes + start + "\x08\x01" + end).graph.nodes.size() == 1);
+  CHECK_THROWS_WITH(parse_model(bytes + start + "\x08\x01"), Contains("not in protobuf's format"));
 }
 
 TEST_CASE("a graph that is not well formed is refused") {

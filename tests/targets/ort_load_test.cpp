@@ -79,6 +79,11 @@ TEST_CASE("names must be distinct, within a graph and from those of the graphs a
   CHECK_FALSE(is_invalid(with_branch("(float[4] n) { n = Abs(a) }")));
 }
 
+TEST_CASE("weights may be in an absent file, but may not be stripped") {
+  CHECK(has_finding(load("(float[2] x) => (float[2] y) <float[2] w = {}> { y = Add(x, w) }"), "ort/stripped-weights"));
+  CHECK_FALSE(has_finding(place("cpu", model_text("float[2] x", "y = Add(x, W[2])")), "ort/stripped-weights"));
+}
+
 TEST_CASE("each domain has a newest opset in each release") {
   const auto is_too_new = [](const char* target, const char* opsets) {
     return has_finding(place(target, with_opsets(opsets, "(float[4] x) => (float[4] y) { y = Relu(x) }")), "ort/opset");

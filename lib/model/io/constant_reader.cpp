@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -54,6 +55,17 @@ std::string repack(const Constant& constant) {
 }
 
 }  // namespace
+
+bool is_stripped(const Constant& constant) {
+  if (constant.count == 0 || constant.external || constant.sparse_values || bit_width(constant.dtype) == 0)
+    return false;
+  using namespace field::tensor;
+  constexpr std::array kDataFields = {kRawData, kFloatData, kDoubleData, kInt32Data, kInt64Data, kUint64Data};
+  for (const Field& f : Fields(constant.encoded)) {
+    if (!f.bytes.empty() && std::ranges::count(kDataFields, f.number) > 0) return false;
+  }
+  return true;
+}
 
 fs::path data_file_path(const Model& model, std::string_view location) {
   const fs::path relative = fs::path(location).lexically_normal();

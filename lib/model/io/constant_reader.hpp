@@ -16,6 +16,8 @@ namespace onnxscope {
 /// Where a model's external data file is. Throws InputError for a location outside the model's folder.
 std::filesystem::path data_file_path(const Model& model, std::string_view location);
 std::vector<std::string_view> absent_data_files(const Model& model);
+/// Whether a tensor has elements, but neither holds them nor names a file for them.
+bool is_stripped(const Constant& constant);
 
 /// A tensor's elements as ONNX's raw_data holds them.
 class Payload {

@@ -1,6 +1,7 @@
 #include "lib/model/io/wire.hpp"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +16,7 @@ using google::protobuf::io::CodedOutputStream;
 
 static_assert(std::endian::native == std::endian::little, "fixed-width values are copied as they are stored");
 
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kStartGroup = 3, kFixed32 = 5 };
 
 constexpr size_t kMaxVarintLength = 10;
 constexpr unsigned kWireTypeBits = 3;
@@ -43,6 +44,16 @@ std::string_view take(std::string_view& bytes, uint64_t count) {
   const std::string_view taken = bytes.substr(0, count);
   bytes.remove_prefix(count);
   return taken;
+}
+
+/// ONNX has no groups, but protobuf skips one as it does any field that it does not know.
+void skip_group(uint32_t start_tag, std::string_view& bytes) {
+  CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(std::min<size_t>(bytes.size(), INT32_MAX)));
+  if (!google::protobuf::internal::WireFormatLite::SkipField(&stream, start_tag)) {
+    throw WireError("it is not in protobuf's format");
+  }
+  bytes.remove_prefix(stream.CurrentPosition());
 }
 
 std::string varint(uint64_t value) {
@@ -86,6 +97,8 @@ Fields& Fields::operator++() {
   } else if (wire_type == kFixed32 || wire_type == kFixed64) {
     field_.bytes = take(rest_, wire_type == kFixed32 ? sizeof(uint32_t) : sizeof(uint64_t));
     std::memcpy(&field_.scalar, field_.bytes.data(), field_.bytes.size());
+  } else if (wire_type == kStartGroup) {
+    skip_group(static_cast<uint32_t>(tag), rest_);
   } else {
     throw WireError("it is not in protobuf's format");
   }

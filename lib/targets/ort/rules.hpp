@@ -109,6 +109,18 @@ inline constexpr Rule kInvalidGraph = {
     .source = kRuns,
 };
 
+inline constexpr Rule kStrippedWeights = {
+    .id = "ort/stripped-weights",
+    .title = "The file's weights have been removed",
+    .evidence = Evidence::Observed,
+    .why =
+        "An initializer must hold its data or name an external file. The other findings do not depend on the weights.",
+    .remedy =
+        "Deploy the model with its weights. To check it without them, save them as external data and leave that file "
+        "out.",
+    .source = kRuns,
+};
+
 inline constexpr Rule kFailsAtLoad = {
     .id = "ort/fails-at-load",
     .title = "The session cannot be created with this node",
@@ -212,8 +224,9 @@ inline constexpr Rule kCopies = {
 };
 
 inline constexpr std::array kRules = {
-    &kUnknownVersion, &kNearestTable, &kIrVersion,    &kOpset,       &kUnknownOperator, &kPlugin,   &kTypeError,
-    &kInvalidNode,    &kDeclaredType, &kInvalidGraph, &kFailsAtLoad, &kFailsAtRun,      &kNoKernel, &kKernelOpset,
-    &kKernelType,     &kExpanded,     &kFloat16Casts, &kWrongFusion, &kHostArithmetic,  &kCopies};
+    &kUnknownVersion, &kNearestTable,   &kIrVersion,    &kOpset,        &kUnknownOperator, &kPlugin,
+    &kTypeError,      &kInvalidNode,    &kDeclaredType, &kInvalidGraph, &kStrippedWeights, &kFailsAtLoad,
+    &kFailsAtRun,     &kNoKernel,       &kKernelOpset,  &kKernelType,   &kExpanded,        &kFloat16Casts,
+    &kWrongFusion,    &kHostArithmetic, &kCopies};
 
 }  // namespace onnxscope::ort

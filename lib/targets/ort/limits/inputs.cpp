@@ -26,6 +26,19 @@ Outcome unknown_split_axis(const NodeView& node, Arguments /*none*/) {
   return {.holds = !node.shape()[node.node().integer("axis", 0)].is_constant()};
 }
 
+/// Each part but the last is rounded up, and the last may not be empty.
+Outcome fills_every_part(const NodeView& node, Arguments /*none*/) {
+  const int64_t parts = node.node().integer("num_outputs", 0);
+  const Dim& size = node.shape()[node.node().integer("axis", 0)];
+  return expect(parts == 0 || possibly(size >= parts), "it splits {} elements into {} parts", size, parts);
+}
+
+Outcome output_type_is_zero_points(const NodeView& node, Arguments /*none*/) {
+  const DataType stated = to_data_type(node.node().integer("output_dtype", 0));
+  return expect(stated == DataType::Unknown || node.type(2) == DataType::Unknown || stated == node.type(2),
+                "output_dtype is {}, but the zero point is {}", stated, node.type(2));
+}
+
 /// Shape inference checks this only where it computes the result.
 Outcome scalars_if_constant(const NodeView& node, Arguments /*none*/) {
   const auto& inputs = node.op().inputs;
@@ -60,7 +73,11 @@ Outcome scales_fit_input(const NodeView& node, Arguments /*none*/) {
   const Shape& x = node.shape(0);
   const Shape& scale = node.shape(1);
   const int64_t block = node.node().integer("block_size", 0);
-  if (scale.rank() <= 1 && possibly(equal(scale.numel(), 1))) {
+  const auto is_single = [](const Shape& shape) { return shape.rank() <= 1 && possibly(equal(shape.numel(), 1)); };
+  if (node.has_input(2) && !may_be_equal(node.shape(2), scale) && !(is_single(node.shape(2)) && is_single(scale))) {
+    return expect(false, "the zero point is {}, but the scale is {}", node.shape(2), scale);
+  }
+  if (is_single(scale)) {
     return expect(block == 0, "block_size is {}, but there is only one scale", block);
   }
   const int64_t axis = node.node().integer("axis", 1);
@@ -125,6 +142,8 @@ Outcome interpolates_images(const NodeView& node, Arguments /*none*/) {
 void add_input_limit_predicates(Predicates& all) {
   all.push_back({"equal_values", {Parameter::Tensors}, equal_values});
   all.push_back({"unknown_split_axis", {}, unknown_split_axis});
+  all.push_back({"fills_every_part", {}, fills_every_part});
+  all.push_back({"output_type_is_zero_points", {}, output_type_is_zero_points});
   all.push_back({"scalars_if_constant", {}, scalars_if_constant});
   all.push_back({"keeps_bit_width", {}, keeps_bit_width});
   all.push_back({"real_or_complex_signal", {}, real_or_complex_signal});

@@ -1,5 +1,7 @@
 #include "lib/targets/ort/load/load.hpp"
 
+#include <algorithm>
+
 #include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/rules.hpp"
 
@@ -37,12 +39,24 @@ void validate_node(const Inspection& inspection) {
   }
 }
 
+/// An external file that is absent is no fault: it may be there when the model is deployed.
+void check_stored_weights(CheckContext& context) {
+  const Model& model = context.graph.model();
+  const std::vector<Initializer>& initializers = model.graph.initializers;
+  const auto stripped = std::ranges::find_if(initializers, is_stripped, &Initializer::constant);
+  if (stripped == initializers.end()) return;
+  context.diagnostics.report(kStrippedWeights, Status::Rejected,
+                             fmt::format("the initializer {} has no data", model.name_of(stripped->tensor)),
+                             "raw_data size (0 bytes) does not match expected size from shape and data type");
+}
+
 }  // namespace
 
 void validate(CheckContext& context) {
   for (const Op& op : context.graph.live_ops()) validate_node(Inspection(context, op));
   check_declared_types(context);
   check_names(context);
+  check_stored_weights(context);
 }
 
 }  // namespace onnxscope::ort
