@@ -56,6 +56,7 @@ std::string consequence(const Placement& placement, const FindingGroup& group) {
   if (!first.supported_while.empty()) return fmt::format("{} may be affected, depending on the input sizes", subject);
   if (first.status == Status::Uncertain) return fmt::format("{} {} uncertain", subject, one ? "is" : "are");
   if (first.status != Status::Fallback) return subject;
+  if (!first.node) return "nodes fall back to the " + placement.fallback_device;
   return fmt::format("{} {} back to the {}", subject, one ? "falls" : "fall", placement.fallback_device);
 }
 

@@ -94,7 +94,9 @@ inline constexpr Rule kDeclaredType = {
     .why =
         "A declared element type must equal the inferred one. The usual cause is a float16 conversion that changed the "
         "annotations but not a Cast.",
-    .remedy = "Correct the node where the type arose. If only the annotation is wrong, `onnxscope fix` removes it.",
+    .remedy =
+        "Correct the node where the type arose. `onnxscope fix` removes a wrong annotation, but keeps the declared "
+        "type of an output.",
     .source = kRuns,
 };
 
