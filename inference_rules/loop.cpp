@@ -44,8 +44,17 @@ std::vector<Value> initial_values(InferContext& n) {
   return values;
 }
 
+/// The counter or the condition. ONNX Runtime gives it the shape [1] if the body declares that.
+Value control_value(const InferContext& n, size_t position, DataType type, const Dim& content) {
+  Value value = Value::scalar(type, content);
+  const std::vector<Declaration>& declared = n.node().graph("body").inputs;
+  const bool has_shape = position < declared.size() && declared[position].type.shape;
+  if (has_shape && declared[position].type.shape->size() == 1) value.shape = Shape{1};
+  return value;
+}
+
 Run run_trip(InferContext& n, const Dim& trip, std::vector<Value> carried) {
-  carried.insert(carried.begin(), {Value::scalar(DataType::Int64, trip), Value::scalar(DataType::Bool, 1)});
+  carried.insert(carried.begin(), {control_value(n, 0, DataType::Int64, trip), control_value(n, 1, DataType::Bool, 1)});
   Run run = n.run_body("body", std::move(carried));
   if (run.outputs.size() != n.output_count() + 1 || n.output_count() < carried_count(n)) {
     n.fail("its body must return the condition and one value for each output");

@@ -63,7 +63,7 @@ bool zero_cannot_fit(const Shape& x, const Shape& entries, int64_t axis) {
 /// The size that an entry of Reshape's shape asks for, which is not the entry itself where that is 0 or -1.
 Dim requested_size(InferContext& n, const std::vector<Dim>& entries, int64_t axis) {
   const Dim& entry = entries[axis];
-  const bool zero_copies = !n.node().flag("allowzero");
+  const bool zero_copies = n.node().integer("allowzero", 0) != 1;
   if (surely(entry >= (zero_copies ? 1 : 0))) return entry;
   n.require(entry >= -1, "an entry of the new shape must not be below -1");
 

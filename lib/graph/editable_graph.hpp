@@ -96,6 +96,8 @@ class EditableGraph {
   void set_output(Op& op, size_t slot, const Tensor* output);
   /// Makes it another standard operator, with no attributes.
   void set_operator(Op& op, std::string_view name);
+  /// Its inputs must be produced before that place, and its outputs read after it.
+  void move_before(Op& op, const Op& next) { ops_.splice(next.position, ops_, op.position); }
   void set_name(Op& op, std::string name);
   void set_attribute(Op& op, Attribute attribute);
   void remove_attribute(Op& op, std::string_view name);
@@ -119,6 +121,8 @@ class EditableGraph {
   void remove_with_subgraphs(Op& op);
   /// Removes the op, and gives the users of each output these tensors instead.
   void bypass(Op& op, const std::vector<const Tensor*>& replacements);
+  /// Removes `earlier`, which computes the same as `op`. That takes its place, and the readers of both.
+  void take_over(Op& op, Op& earlier);
   /// Removes the op, and treats its outputs as constants.
   void fold(Op& op);
   /// The same for an op with one output of a static shape, which becomes an initializer with this raw data.

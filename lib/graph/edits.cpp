@@ -218,6 +218,17 @@ void EditableGraph::bypass(Op& op, const std::vector<const Tensor*>& replacement
   }
 }
 
+void EditableGraph::take_over(Op& op, Op& earlier) {
+  remove(earlier);
+  move_before(op, earlier);
+  for (size_t slot = 0; slot < op.outputs.size(); ++slot) {
+    const Tensor* kept = earlier.outputs.at(slot);
+    replace_uses(op.outputs[slot], kept);
+    take_name(kept, op.outputs[slot]);
+    set_output(op, slot, kept);
+  }
+}
+
 void EditableGraph::fold(Op& op) {
   remove(op);
   for (const Tensor* output : op.outputs) {

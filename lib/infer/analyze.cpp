@@ -80,6 +80,9 @@ Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions
   analysis.constraints = analysis.scope->essential_constraints();
   if (!analysis.failure) simplify_with_final_facts(analysis);
   warn_of_newer_opsets(analysis);
+  for (const std::string_view name : model.redefined_constants) {
+    analysis.warnings.push_back(fmt::format("the constant '{}' is defined twice; the last definition is used", name));
+  }
   if (auto warning = stale_annotation_warning(analysis)) analysis.warnings.push_back(std::move(*warning));
   return analysis;
 }

@@ -183,6 +183,8 @@ struct Model {
   Graph graph;
   std::vector<Function> functions;
   std::vector<std::string_view> tensor_names;
+  /// Names that several constants of one graph have. As in ONNX Runtime, the last counts, and the others are left out.
+  std::vector<std::string_view> redefined_constants;
   std::vector<std::string_view> data_files;  // every location that external data names
   std::shared_ptr<Storage> storage = std::make_shared<Storage>();
 

@@ -18,6 +18,7 @@
 #include "lib/targets/ort/dml/dml.hpp"
 #include "lib/targets/ort/dnnl/dnnl.hpp"
 #include "lib/targets/ort/openvino/openvino.hpp"
+#include "lib/targets/ort/webgpu/webgpu.hpp"
 #include "lib/targets/tensorrt/tensorrt.hpp"
 
 namespace onnxscope {
@@ -129,7 +130,7 @@ void fill_in_defaults(Target& target) {
 
 std::span<const Runtime> runtimes() {
   static const std::array kRuntimes = {dla::runtime(), tensorrt::runtime(), hlsl::runtime(),     dml::runtime(),
-                                       ort::runtime(), cuda::runtime(),     openvino::runtime(), dnnl::runtime()};
+                                       ort::runtime(), cuda::runtime(),     openvino::runtime(), dnnl::runtime(), webgpu::runtime()};
   return kRuntimes;
 }
 

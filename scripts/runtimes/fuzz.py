@@ -1,126 +1,118 @@
-"""Compares `onnxscope check --target cpu` with the installed ONNX Runtime. docs/development.md has the method."""
+"""Compares `onnxscope check` with a real provider of ONNX Runtime. docs/development.md has the method."""
 
 import argparse
 import json
-import multiprocessing
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import warnings
 from collections import Counter
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import onnx
-import onnxruntime
+from judge import NEWEST, Answer, Judge
 from mutations import Case, make_case
 
-SECONDS_PER_RUN = 10
 MODELS_PER_CALL = 200
+OUTCOMES = ["pass", "fallback", "rejected"]
 # No model says what its inputs will hold, so these failures are not counted.
 FAULTS_OF_DATA = re.compile(r"out of (data )?bounds|invalid indice|division by zero|modulo by zero", re.IGNORECASE)
+# Recurrent kernels ask cuDNN for the layout of their weights when they are created.
+NEEDS_CUDNN = re.compile("Failed to allocate memory|Stride is not packed")
 
 
-def load_and_run(case: Case, answer: Connection) -> None:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    stage = "load"
-    try:
-        session = onnxruntime.InferenceSession(case.model().SerializeToString(), options, ["CPUExecutionProvider"])
-        stage = "run"
-        session.run_with_ort_values(
-            None, {k: onnxruntime.OrtValue.ortvalue_from_numpy(v) for k, v in case.feeds().items()}
-        )
-        answer.send(("pass", ""))
-    except Exception as error:
-        answer.send((stage, " ".join(str(error).split())))
+def load_and_run(judge: Judge, case: Case, path: Path) -> Answer:
+    onnx.save(case.model(), path)
+    return judge.run(path, case.feeds())
 
 
-def ask_runtime(case: Case) -> tuple[str, str]:
-    """Where it fails (load, run, crash or pass), and the message. A malformed node can end the process."""
-    reader, writer = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=load_and_run, args=(case, writer))
-    process.start()
-    writer.close()
-    try:
-        outcome: tuple[str, str] = reader.recv() if reader.poll(SECONDS_PER_RUN) else ("crash", "timeout")
-    except EOFError:
-        outcome = ("crash", "the process ended")
-    process.kill()
-    process.join()
-    return outcome
+def observe(judge: Judge, runner: Judge, case: Case, path: Path) -> tuple[str, str]:
+    """One of OUTCOMES or "set apart", and the runtime's message. `runner` is the CPU if `judge` cannot run models."""
+    answer = load_and_run(runner, case, path)
+    if answer.failed_at in ("run", "crash"):
+        # The cause may be the value of an input. As a constant, that value is in the model.
+        case.constants |= set(case.node.input[1:]) & set(case.values)
+        answer = load_and_run(runner, case, path)
+    message = f"{answer.failed_at}: {answer.message}"
+    if runner is judge and answer.failed_at == "load":
+        return "rejected", message
+    placed = judge.place(path) if judge.provider != "cpu" else Answer()
+    if runner is not judge and (placed.failed_at or answer.failed_at):
+        is_decided = placed.failed_at and not NEEDS_CUDNN.search(placed.message)
+        return "rejected" if is_decided else "set apart", f"{placed.failed_at}: {placed.message}"
+    # The mock device computes nothing, so the CPU reads zeros from it where a function body is split between the two.
+    reads_zeros = judge.provider == "dml" and bool(placed.copied_tensors)
+    if answer.failed_at:
+        return "set apart" if reads_zeros or FAULTS_OF_DATA.search(message) else "rejected", message
+    return "fallback" if placed.fallbacks() else "pass", " ".join(placed.fallbacks())
 
 
-def record(seed: int, folder: Path) -> tuple[Path, str, str]:
+def record(judge: Judge, runner: Judge, seed: int, folder: Path) -> tuple[Path, str, str]:
     """Writes the model and the runtime's answer, unless the folder has them already."""
     path = folder / f"{seed}.onnx"
     answer = path.with_suffix(".json")
     if not answer.exists():
-        case = make_case(seed)
-        outcome = ask_runtime(case)
-        if outcome[0] in ("run", "crash"):
-            # The cause may be the value of an input. As a constant, that value is in the model.
-            case.constants |= set(case.node.input[1:]) & set(case.values)
-            outcome = ask_runtime(case)
-        onnx.save(case.model(), path)
-        answer.write_text(json.dumps(outcome))
-    stage, message = json.loads(answer.read_text())
-    return path, stage, message
+        answer.write_text(json.dumps(observe(judge, runner, make_case(seed), path)))
+    outcome, message = json.loads(answer.read_text())
+    return path, outcome, message
 
 
-def ask_onnxscope(binary: Path, paths: list[Path]) -> dict[Path, tuple[str, str]]:
-    """The verdict and the first finding. A model that cannot be read fails."""
-    version = ".".join(onnxruntime.__version__.split(".")[:2])
-    done = subprocess.run([binary, "check", *paths, "--target", f"cpu@{version}", "--json"], capture_output=True)
+def ask_onnxscope(binary: Path, target: str, paths: list[Path]) -> dict[Path, tuple[str, str]]:
+    """The worst status and the first finding. A model that cannot be read is rejected."""
+    done = subprocess.run([binary, "check", *paths, "--target", target, "--json"], capture_output=True)
     if done.returncode not in (0, 1, 2):
         sys.exit(f"onnxscope crashed on one of {paths[0]} to {paths[-1]}")
     report = json.loads(done.stdout or '{"results": []}')
-    verdicts = dict.fromkeys(paths, ("fail", "it cannot be read"))
+    verdicts = dict.fromkeys(paths, ("rejected", "it cannot be read"))
     for result in report.get("results", [report]):
-        messages = [finding["message"] for finding in result["findings"] if finding["status"] != "supported"]
-        verdicts[Path(result["model"])] = (result["verdict"], messages[0] if messages else "")
+        statuses = {entry["status"] for entry in result["nodes"] + result["findings"]}
+        worst = next((status for status in ("rejected", "fallback", "uncertain") if status in statuses), "pass")
+        messages = [finding["message"] for finding in result["findings"] if finding["status"] == worst]
+        verdicts[Path(result["model"])] = (worst, messages[0] if messages else "")
     return verdicts
 
 
-def grade(stage: str, message: str, verdict: str) -> str:
-    if verdict == ("pass" if stage == "pass" else "fail"):
-        return "right"
-    if stage == "run" and FAULTS_OF_DATA.search(message):
-        return "set apart"
-    return {"pass": "false pass", "fail": "false fail", "uncertain": "uncertain"}[verdict]
+def grade(outcome: str, said: str) -> str:
+    if outcome == "set apart":
+        return outcome
+    if said in (outcome, "uncertain"):
+        return "right" if said == outcome else said
+    return "too hopeful" if OUTCOMES.index(said) < OUTCOMES.index(outcome) else "too gloomy"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
+    parser.add_argument("provider", choices=NEWEST)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--graphs", type=int, default=2000)
     parser.add_argument("--keep", type=Path, help="a folder for the models and the runtime's answers, which are reused")
-    parser.add_argument("--max-false-passes", type=float, default=100, metavar="PERCENT")
+    parser.add_argument("--max-too-hopeful", type=float, default=100, metavar="PERCENT")
     options = parser.parse_args()
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    onnxruntime.set_default_logger_severity(4)
     warnings.simplefilter("ignore")
 
+    provider = options.provider
+    target = f"{provider}@{NEWEST[provider].rpartition('.')[0]}"
     grades: Counter[str] = Counter()
     seeds = range(options.first, options.first + options.graphs)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, Judge(provider) as judge, Judge("cpu") as cpu:
+        # Without NVIDIA's libraries, CUDA's kernels can be created but not run.
+        runner = cpu if provider == "cuda" else judge
         folder = options.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for start in range(0, len(seeds), MODELS_PER_CALL):
-            runs = [record(seed, folder) for seed in seeds[start : start + MODELS_PER_CALL]]
-            verdicts = ask_onnxscope(options.binary, [path for path, _, _ in runs])
-            for path, stage, message in runs:
-                verdict, finding = verdicts[path]
-                mark = grade(stage, message, verdict)
+            runs = [record(judge, runner, seed, folder) for seed in seeds[start : start + MODELS_PER_CALL]]
+            verdicts = ask_onnxscope(options.binary, target, [path for path, _, _ in runs])
+            for path, outcome, message in runs:
+                said, finding = verdicts[path]
+                mark = grade(outcome, said)
                 grades[mark] += 1
                 if mark not in ("right", "set apart"):
                     operator = onnx.load(path).graph.node[0].op_type
-                    print(mark, operator, path.stem, stage, finding, message, sep="\t")
+                    print(mark, operator, path.stem, f"{said}, but is {outcome}", finding, message, sep="\t")
     print(dict(grades))
-    return int(100 * grades["false pass"] > options.max_false_passes * options.graphs)
+    return int(100 * grades["too hopeful"] > options.max_too_hopeful * options.graphs)
 
 
 if __name__ == "__main__":

@@ -1,35 +1,26 @@
-"""Prints lib/targets/ort/cpu/later_kernels.tsv: the entries of the CPU's kernel table that older releases lack.
+"""Prints a provider's later_kernels.tsv: the types of its kernel table that older releases lack."""
 
-Each type of each kernel becomes a model of one node, which every release is asked to load.
-"""
-
+import argparse
 import csv
-import os
-import subprocess
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import onnx
-from onnx import TensorProto, helper
+from judge import Judge
+from probes import ask, has_kernel, schemas, smallest_probe, usual_type
 
-AttrType = onnx.defs.OpSchema.AttrType
-
-HERE = Path(__file__).parent
-KERNELS = HERE / "../../lib/targets/ort/cpu/kernels.tsv"
-RELEASES = ["1.15.1", "1.16.3", "1.17.0", "1.18.1", "1.19.2", "1.20.1", "1.21.1", "1.22.2", "1.24.2", "1.26.0"]
-TABLE_RELEASE = "1.30.0"
-PLACEHOLDERS = {
-    AttrType.INT: 1,
-    AttrType.FLOAT: 1.0,
-    AttrType.STRING: "LEFT",
-    AttrType.INTS: [1],
-    AttrType.FLOATS: [1.0],
-    AttrType.STRINGS: ["a"],
+TABLES = Path(__file__).parent / "../../lib/targets/ort"
+FROM_NPM = ["1.17.3", "1.18.0", "1.19.2", "1.20.1", "1.21.1", "1.22.0", "1.23.2", "1.24.3", "1.25.1", "1.26.0", "1.27.0", "1.29.0"]
+# Those that the registries have, with the oldest first.
+OLDER_RELEASES = {
+    "cpu": ["1.10.0", "1.11.0", "1.12.1", "1.13.1", "1.14.0", "1.15.1", "1.16.3", *FROM_NPM],
+    "cuda": ["1.22.0", "1.26.0"],
+    "dml": FROM_NPM,
 }
 
-Probe = tuple[str, str, str, str, str]  # the operator, the domain, the first opset, the label and the type
+Entry = tuple[str, str, str, str, str]  # the domain, the operator, the first opset, the label and the type
 
 
 def by_label(cell: str) -> dict[str, list[str]]:
@@ -37,68 +28,45 @@ def by_label(cell: str) -> dict[str, list[str]]:
     return {label: values.split(",") for label, values in entries}
 
 
-def usual_type(names: list[str]) -> str:
-    return next((name for name in ("float", "int64", "uint8") if name in names), names[0])
-
-
 def probe_model(row: dict[str, str], label: str, type_name: str) -> onnx.ModelProto:
-    """Raises LookupError if the node needs more than plain tensors and plain attributes."""
-    domain, opset = "" if row["domain"] == "ai.onnx" else row["domain"], int(row["opset_min"])
-    if not onnx.defs.has(row["op"], opset, domain):
-        raise LookupError(row["op"])
-    schema = onnx.defs.get_schema(row["op"], opset, domain)
-    chosen = {name: usual_type(types) for name, types in by_label(row["type_constraints"]).items()} | {label: type_name}
+    opset = max(int(row["opset_min"]), 7 if row["domain"] == "ai.onnx" else 1)
+    schema = [schema for schema in schemas()[row["domain"], row["op"]] if schema.since_version <= opset].pop()
+    probe = smallest_probe(schema, opset)
     arguments = by_label(row["type_args"])
-    types = {int(a[1:]): chosen[name] for name, listed in arguments.items() for a in listed if a[0] == "i"}
-    first_probed = [int(argument[1:]) for argument in arguments[label] if argument[0] == "i"][:1].pop()
-    inputs = []
-    for position in range(max(schema.min_input, first_probed + 1)):
-        allowed = [name.removeprefix("tensor(").removesuffix(")") for name in sorted(schema.inputs[position].types)]
-        element_type = dict(TensorProto.DataType.items())[types.get(position, usual_type(allowed)).upper()]
-        inputs.append(helper.make_tensor_value_info(f"x{position}", element_type, None))
-    outputs = [helper.make_empty_tensor_value_info(f"y{position}") for position in range(max(schema.min_output, 1))]
-    node = helper.make_node(row["op"], [x.name for x in inputs], [y.name for y in outputs], domain=domain)
-    required = (rule for rule in schema.attributes.values() if rule.required)
-    node.attribute.extend(helper.make_attribute(rule.name, PLACEHOLDERS[rule.type]) for rule in required)
-    graph = helper.make_graph([node], "probe", inputs, outputs)
-    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid(domain, opset)])
+    for name, types in by_label(row["type_constraints"]).items():
+        if name == label or any(argument in probe.types for argument in arguments.get(name, [])):
+            probe = probe.with_type(arguments[name], type_name if name == label else usual_type(types))
+    return probe.model()
 
 
-def probes() -> Iterator[tuple[Probe, onnx.ModelProto]]:
-    for row in csv.DictReader(KERNELS.read_text().splitlines(), delimiter="\t"):
+def probes(provider: str) -> Iterator[tuple[Entry, onnx.ModelProto]]:
+    for row in csv.DictReader((TABLES / provider / "kernels.tsv").read_text().splitlines(), delimiter="\t"):
         for label, types in by_label(row["type_constraints"]).items():
-            for type_name in types:
-                try:
-                    yield (
-                        (row["op"], row["domain"], row["opset_min"], label, type_name),
-                        probe_model(row, label, type_name),
-                    )
-                except LookupError:
-                    continue
+            for name in types:
+                with suppress(LookupError, TypeError, ValueError):
+                    yield (row["domain"], row["op"], row["opset_min"], label, name), probe_model(row, label, name)
 
 
-def missing_in(release: str, folder: Path) -> set[str]:
-    python = subprocess.check_output([HERE / "setup", release], text=True).strip()
-    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
-    return set(
-        subprocess.check_output([python, HERE / "missing_kernels.py", folder], env=environment, text=True).split()
-    )
+def last_release_without(provider: str) -> dict[Entry, str]:
+    """Once a release has a kernel, the later ones are not asked for it."""
+    # A probe that the table's own release does not take says nothing about the older ones.
+    with Judge(provider) as judge:
+        open_entries = {entry: model for entry, model in probes(provider) if has_kernel(ask(judge, model), provider)}
+    releases = {}
+    for release in OLDER_RELEASES[provider]:
+        with Judge(provider, release) as judge:
+            answers = {entry: has_kernel(ask(judge, model), provider) for entry, model in open_entries.items()}
+        releases |= {entry: release.rpartition(".")[0] for entry, answer in answers.items() if answer is False}
+        open_entries = {entry: model for entry, model in open_entries.items() if not answers[entry]}
+    return releases
 
 
 def main() -> None:
-    last_missing: dict[str, str] = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for probe, model in probes():
-            onnx.save(model, Path(scratch, "-".join(probe) + ".onnx"))
-        # A probe that the table's own release cannot load says nothing about the older ones.
-        faulty = missing_in(TABLE_RELEASE, Path(scratch))
-        for release in RELEASES:
-            last_missing |= dict.fromkeys(missing_in(release, Path(scratch)) - faulty, release.rpartition(".")[0])
-
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("provider", choices=OLDER_RELEASES)
     rows = defaultdict(list)
-    for name, release in sorted(last_missing.items()):
-        operator, domain, opset, label, type_name = name.split("-")
-        rows[domain, operator, opset, label, release].append(type_name)
+    for (*kernel, type_name), release in sorted(last_release_without(parser.parse_args().provider).items()):
+        rows[*kernel, release].append(type_name)
     print("domain", "op", "opset_min", "label", "missing_until", "types", sep="\t")
     for key, types in sorted(rows.items()):
         print(*key, ",".join(types), sep="\t")

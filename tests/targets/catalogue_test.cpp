@@ -9,8 +9,10 @@
 #include "lib/targets/ort/cpu/cpu.hpp"
 #include "lib/targets/ort/cuda/cuda.hpp"
 #include "lib/targets/ort/dml/dml.hpp"
+#include "lib/targets/ort/dnnl/dnnl.hpp"
 #include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/load/load.hpp"
+#include "lib/targets/ort/webgpu/webgpu.hpp"
 #include "lib/targets/targets.hpp"
 
 namespace onnxscope {
@@ -32,7 +34,7 @@ TEST_CASE("every table loads, with known columns and predicates") {
     if (runtime.table != nullptr) loaded.emplace_back(runtime.table().text());
   }
   for (const DataTable* table : {&ort::own_schema_table(), &ort::inference_limits(), &ort::cpu_limits(),
-                                 &ort::later_kernels(), &cuda::limits(), &dml::limits()}) {
+                                 &ort::later_kernels(), &cuda::limits(), &cuda::later_kernels(), &dml::limits(), &dml::later_kernels(), &dnnl::limits(), &webgpu::limits(), &webgpu::vetoes()}) {
     loaded.emplace_back(table->text());
   }
   CHECK(std::ranges::is_permutation(loaded, contents_of_files("lib/targets", ".tsv")));

@@ -61,10 +61,11 @@ bool is_stripped(const Constant& constant) {
     return false;
   using namespace field::tensor;
   constexpr std::array kDataFields = {kRawData, kFloatData, kDoubleData, kInt32Data, kInt64Data, kUint64Data};
+  bool has_data = false;
   for (const Field& f : Fields(constant.encoded)) {
-    if (!f.bytes.empty() && std::ranges::count(kDataFields, f.number) > 0) return false;
+    has_data = has_data || (!f.bytes.empty() && std::ranges::count(kDataFields, f.number) > 0);
   }
-  return true;
+  return !has_data;
 }
 
 fs::path data_file_path(const Model& model, std::string_view location) {

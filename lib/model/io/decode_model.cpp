@@ -142,6 +142,12 @@ class Decoder {
     // A copy, so that nothing has to look among the weights again.
     constant.name = model_.storage->keep(std::string(constant.name));
     note_data_files(constant);
+    const auto& defined = scopes_.back().tensors;
+    if (const auto earlier = defined.find(constant.name); earlier != defined.end()) {
+      model_.redefined_constants.push_back(constant.name);
+      graph.initializers[earlier->second - graph.initializers.front().tensor].constant = std::move(constant);
+      return;
+    }
     graph.initializers.push_back({.tensor = define_named(constant.name), .constant = std::move(constant)});
   }
 
@@ -183,7 +189,7 @@ class Decoder {
   void add_nodes(Graph& graph, const std::vector<std::string_view>& messages) {
     graph.nodes.reserve(messages.size());
     scopes_.back().tensors.reserve(scopes_.back().tensors.size() + messages.size());
-    for (const std::string_view message : messages) graph.nodes.push_back(node_header(message));
+    for (const std::string_view message : messages) add_node_header(graph, message);
     number_repeated_names(graph.nodes);
     for (Node& node : graph.nodes) {
       for (const Field& f : Fields(node.encoded)) {
@@ -196,11 +202,25 @@ class Decoder {
     sort_for_execution(graph.nodes);
   }
 
-  Node node_header(std::string_view message) {
+  /// Returns false unless it is a Constant whose output an earlier Constant writes.
+  bool replace_constant(Graph& graph, std::string_view message, std::string_view output) {
+    const auto defined = scopes_.back().tensors.find(output);
+    if (defined == scopes_.back().tensors.end() || find_field(message, field::node::kOp) != "Constant") return false;
+    const auto earlier = std::ranges::find(graph.nodes, std::vector{defined->second}, &Node::outputs);
+    if (earlier == graph.nodes.end() || earlier->op != "Constant") return false;
+    model_.redefined_constants.push_back(output);
+    earlier->encoded = message;
+    return true;
+  }
+
+  void add_node_header(Graph& graph, std::string_view message) {
     Node node{.encoded = message};
     for (const Field& f : Fields(message)) {
       switch (f.number) {
-        case field::node::kOutput: node.outputs.push_back(define(f.bytes)); break;
+        case field::node::kOutput:
+          if (replace_constant(graph, message, f.bytes)) return;
+          node.outputs.push_back(define(f.bytes));
+          break;
         case field::node::kName: node.name = f.bytes; break;
         case field::node::kOp: node.op = f.bytes; break;
         case field::node::kDomain: node.domain = canonical_domain(f.bytes); break;
@@ -218,7 +238,7 @@ class Decoder {
       const auto named = std::ranges::find_if(node.outputs, [](TensorId id) { return id != kNoTensor; });
       node.name = named != node.outputs.end() ? model_.name_of(*named) : node.op;
     }
-    return node;
+    graph.nodes.push_back(std::move(node));
   }
 
   Attribute attribute(std::string_view message) {

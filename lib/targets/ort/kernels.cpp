@@ -101,6 +101,10 @@ std::vector<DataTable::Column> kernel_columns(const Predicates* predicates) {
           {.name = "requires", .vocabulary = Vocabulary{.predicates = predicates}, .is_optional = true}};
 }
 
+std::vector<DataTable::Column> later_kernel_columns() {
+  return {{"domain"}, {"op"}, {"opset_min"}, {"label"}, {"missing_until"}, {"types"}};
+}
+
 bool Kernels::remove_later_types(const Node& node, Kernel& kernel) const {
   if (later_types_ == nullptr) return true;
   for (const DataTable::Row& row : later_types_->rows(node.op)) {

@@ -42,6 +42,8 @@ struct Kernel {
 
 /// The columns of a kernel table. Its requirements may use these predicates beside the common ones.
 std::vector<DataTable::Column> kernel_columns(const Predicates* predicates = nullptr);
+/// The columns of a table of the types that older releases lack.
+std::vector<DataTable::Column> later_kernel_columns();
 
 /// Parses the rows of an operator when it is first asked for.
 class Kernels {

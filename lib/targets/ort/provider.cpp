@@ -160,18 +160,23 @@ Runtime provider_runtime(Runtime own) {
   return own;
 }
 
-void review_version(CheckContext& context, const TargetOptions& options, Version table_since) {
+void doubt_version(CheckContext& context, const TargetOptions& options, Version shown) {
+  context.diagnostics.doubt_everything();
+  context.diagnostics.report(kUnknownVersion, Status::Uncertain,
+                             fmt::format("there are no rules for ONNX Runtime {}; those of {}.{} are shown",
+                                         options.runtime_version, shown.major, shown.minor));
+}
+
+void review_version(CheckContext& context, const TargetOptions& options, std::span<const int> probed_minors) {
   const Release release = Release::of(options);
+  const auto nearest = std::ranges::lower_bound(probed_minors, release.version.minor);
+  const int table_minor = nearest == probed_minors.end() ? kNewest.minor : *nearest;
   if (!release.is_known) {
-    context.diagnostics.doubt_everything();
-    context.diagnostics.report(kUnknownVersion, Status::Uncertain,
-                               fmt::format("there are no rules for ONNX Runtime {}; those of {}.{} are shown",
-                                           options.runtime_version, release.version.major, release.version.minor));
-  } else if (release.version < table_since) {
-    context.diagnostics.report(
-        kNearestTable, Status::Supported,
-        fmt::format("ONNX Runtime {} is checked with the table of {}.{}, up to its own opset {}",
-                    options.runtime_version, table_since.major, table_since.minor, release.newest_opset));
+    doubt_version(context, options, release.version);
+  } else if (release.version.minor < table_minor) {
+    context.diagnostics.report(kNearestTable, Status::Supported,
+                               fmt::format("ONNX Runtime {} is checked with the table of 1.{}, up to its own opset {}",
+                                           options.runtime_version, table_minor, release.newest_opset));
   }
 }
 

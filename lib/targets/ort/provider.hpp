@@ -42,6 +42,8 @@ struct ProviderTables {
   const DataTable& kernels;
   /// What fails after a kernel has matched.
   const DataTable& limits;
+  /// What older releases lack.
+  const DataTable* later_kernels = nullptr;
   std::string_view name;
   /// The rule for a node that fails a kernel's requirements.
   const Rule& veto;
@@ -52,7 +54,7 @@ struct ProviderTables {
 class TableProvider : public Provider {
  public:
   TableProvider(const ProviderTables& tables, const TargetOptions& options)
-      : tables_(tables), kernels_(tables.kernels, tables.name, Release::of(options).version) {}
+      : tables_(tables), kernels_(tables.kernels, tables.name, Release::of(options).version, tables.later_kernels) {}
 
   Claim claim(const Inspection& node) override;
   void adjust(CheckContext& context, Claims& claims) override;
@@ -75,6 +77,9 @@ void keep_shapes_on_host(const EditableGraph& graph, Claims& claims);
 void review_host_work(CheckContext& context);
 
 /// Notes that the table is that of another release, or that nothing is certain on this one.
-void review_version(CheckContext& context, const TargetOptions& options, Version table_since = kNewest);
+/// `probed_minors` are the older releases whose kernels the tables record.
+void review_version(CheckContext& context, const TargetOptions& options, std::span<const int> probed_minors = {});
+/// Makes every status uncertain, because the rules are those of another release.
+void doubt_version(CheckContext& context, const TargetOptions& options, Version shown);
 
 }  // namespace onnxscope::ort

@@ -243,6 +243,11 @@ bool needs_plugin(const Op& op, const TargetOptions& options) {
 void parse(CheckContext& context, const TargetOptions& options, OpenSizes open_sizes) {
   const Parser parser(options, open_sizes);
   parser.check_opset(context);
+  for (const std::string_view name : context.graph.model().redefined_constants) {
+    context.diagnostics.report(kRedefinedConstant, Status::Rejected,
+                               fmt::format("the constant {} is defined twice", name),
+                               "ONNX graph has duplicate tensor name");
+  }
   for (const Op& op : context.graph.ops()) parser.check(Inspection(context, op));
 }
 

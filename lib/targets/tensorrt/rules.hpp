@@ -80,6 +80,15 @@ inline constexpr Rule kRestriction = {
     .source = "onnx-tensorrt, docs/operators.md and the importers' checks",
 };
 
+inline constexpr Rule kRedefinedConstant = {
+    .id = "tensorrt/redefined-constant",
+    .title = "Two constants have the same name",
+    .evidence = Evidence::Source,
+    .why = "The parser registers each tensor once. ONNX Runtime only warns, and uses the last.",
+    .remedy = "`onnxscope fix` keeps only the last definition.",
+    .source = "onnx-tensorrt, ImporterContext::registerTensor",
+};
+
 inline constexpr Rule kTensorSize = {
     .id = "tensorrt/tensor-size",
     .title = "TensorRT limits the rank and the size of a tensor",
@@ -109,6 +118,6 @@ inline constexpr Rule kIgnoredAttribute = {
 };
 
 inline constexpr std::array kRules = {&kIgnoredAttribute, &kUnknownVersion, &kNearestTable, &kOpset,      &kOperator,
-                                      &kPlugin,           &kType,           &kRestriction,  &kTensorSize, &kFunction};
+                                      &kPlugin,           &kType,           &kRestriction,  &kRedefinedConstant, &kTensorSize, &kFunction};
 
 }  // namespace onnxscope::tensorrt

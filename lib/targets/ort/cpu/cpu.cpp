@@ -1,11 +1,15 @@
 #include "lib/targets/ort/cpu/cpu.hpp"
 
+#include <array>
+
 #include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/provider.hpp"
 #include "lib/targets/ort/rules.hpp"
 
 namespace onnxscope::ort {
 namespace {
+
+constexpr std::array kProbedMinors = {10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 29};
 
 class Cpu : public Provider {
  public:
@@ -30,6 +34,10 @@ void place_on_cpu(CheckContext& context, const TargetOptions& options) {
   place(context, cpu, release, options);
 }
 
+void review(CheckContext& context, const TargetOptions& options) {
+  review_version(context, options, kProbedMinors);
+}
+
 }  // namespace
 
 const DataTable& cpu_table() {
@@ -42,7 +50,7 @@ const DataTable& cpu_table() {
 const DataTable& later_kernels() {
   static const DataTable kTable(
 #include "lib/targets/ort/cpu/later_kernels.tsv.inc"
-      , {{"domain"}, {"op"}, {"opset_min"}, {"label"}, {"missing_until"}, {"types"}});
+      , later_kernel_columns());
   return kTable;
 }
 
@@ -69,7 +77,7 @@ Runtime runtime() {
        .table = cpu_table,
        .describe = [](TargetOptions& options) { return "ONNX Runtime " + options.runtime_version + " on the CPU"; },
        .place = place_on_cpu,
-       .review = [](CheckContext& context, const TargetOptions& options) { review_version(context, options); }});
+       .review = review});
 }
 
 }  // namespace onnxscope::ort

@@ -31,6 +31,7 @@ constexpr Rule kQuantizedBias = {
 };
 
 constexpr std::array kRules = {&kVeto, &kQuantizedBias};
+constexpr std::array kProbedMinors = {22, 26};
 
 /// The arguments are those of one direction.
 Outcome activations(const NodeView& node, Arguments wanted) {
@@ -62,14 +63,14 @@ void check_quantized_biases(CheckContext& context) {
 }
 
 void place(CheckContext& context, const TargetOptions& options) {
-  ort::TableProvider provider({.kernels = table(), .limits = limits(), .name = "CUDA", .veto = kVeto}, options);
+  ort::TableProvider provider({.kernels = table(), .limits = limits(), .later_kernels = &later_kernels(), .name = "CUDA", .veto = kVeto}, options);
   ort::place(context, provider, ort::Release::of(options), options);
 }
 
 void review(CheckContext& context, const TargetOptions& options) {
   if (ort::Release::of(options).version >= Version{1, 21}) check_quantized_biases(context);
   ort::review_host_work(context);
-  ort::review_version(context, options);
+  ort::review_version(context, options, kProbedMinors);
 }
 
 }  // namespace
@@ -78,6 +79,13 @@ const DataTable& table() {
   static const DataTable kTable(
 #include "lib/targets/ort/cuda/kernels.tsv.inc"
       , ort::kernel_columns(&predicates()));
+  return kTable;
+}
+
+const DataTable& later_kernels() {
+  static const DataTable kTable(
+#include "lib/targets/ort/cuda/later_kernels.tsv.inc"
+      , ort::later_kernel_columns());
   return kTable;
 }
 

@@ -1,6 +1,7 @@
 #include "lib/targets/ort/dml/dml.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "lib/infer/annotations.hpp"
 #include "lib/targets/ort/dml/checks.hpp"
@@ -10,8 +11,8 @@
 namespace onnxscope::dml {
 namespace {
 
-// The kernel table has not changed since this release.
-constexpr Version kTableSince = {.major = 1, .minor = 21};
+// The kernels of 1.28 lie between two equal tables.
+constexpr std::array kProbedMinors = {17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29};
 
 Outcome whole_blocks(const NodeView& node, Arguments /*none*/) {
   const int64_t length = node.node().integer("K");
@@ -39,7 +40,7 @@ bool is_unsupported_type(const Op& op, const Value& value) {
 class DirectMl : public ort::TableProvider {
  public:
   explicit DirectMl(const TargetOptions& options)
-      : TableProvider({.kernels = table(), .limits = limits(), .name = "DirectML", .veto = kVeto}, options) {}
+      : TableProvider({.kernels = table(), .limits = limits(), .later_kernels = &later_kernels(), .name = "DirectML", .veto = kVeto}, options) {}
 
   ort::Claim claim(const Inspection& node) override {
     ort::Claim result = TableProvider::claim(node);
@@ -91,7 +92,7 @@ void review(CheckContext& context, const TargetOptions& options) {
     note_device_types(context);
     note_fusion(context, options);
   }
-  ort::review_version(context, options, kTableSince);
+  ort::review_version(context, options, kProbedMinors);
 }
 
 }  // namespace
@@ -100,6 +101,13 @@ const DataTable& table() {
   static const DataTable kTable(
 #include "lib/targets/ort/dml/kernels.tsv.inc"
       , ort::kernel_columns(&predicates()));
+  return kTable;
+}
+
+const DataTable& later_kernels() {
+  static const DataTable kTable(
+#include "lib/targets/ort/dml/later_kernels.tsv.inc"
+      , ort::later_kernel_columns());
   return kTable;
 }
 

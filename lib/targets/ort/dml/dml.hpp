@@ -7,6 +7,8 @@
 namespace onnxscope::dml {
 
 const DataTable& table();
+/// What older releases lack.
+const DataTable& later_kernels();
 /// What its kernels refuse.
 const DataTable& limits();
 Runtime runtime();

@@ -128,6 +128,8 @@ void check_limits(const Inspection& node, const ort::Kernel& kernel) {
   for (size_t i = 0; i < node.op().inputs.size(); ++i) {
     if (!kernel.host_tensors.has_input(i)) check_device_tensor(node, node.input(i));
   }
+  // Whatever its axes are, such an output is within the limits if the input is.
+  if (node.is_any_of({"Slice", "Squeeze"}) || node.node().op.starts_with("Reduce")) return;
   for (const Tensor* output : node.op().outputs) check_device_tensor(node, output);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/optimizer/optimizer.hpp"
 #include "lib/targets/ort/provider.hpp"
 
@@ -85,6 +86,7 @@ class OneDnn : public ort::Provider {
   }
 
   void check_taken(const Inspection& node, const ort::Kernel* /*kernel*/) override {
+    ort::check_limits(node, limits(), "oneDNN");
     if (node.type() == DataType::BFloat16) node.note(kBFloat16, "its input is bfloat16");
   }
 
@@ -114,6 +116,13 @@ std::string describe_target(TargetOptions& options) {
 }
 
 }  // namespace
+
+const DataTable& limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/dnnl/limits.tsv.inc"
+      , ort::limit_columns());
+  return kTable;
+}
 
 Runtime runtime() {
   return ort::provider_runtime(

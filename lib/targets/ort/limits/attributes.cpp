@@ -16,6 +16,19 @@ Outcome positive_attribute(const NodeView& node, Arguments name) {
   return expect(value > 0, "{} is {}, but must be above 0", name[0], value);
 }
 
+Outcome attribute_below(const NodeView& node, Arguments arguments) {
+  const int64_t limit = arguments[1].integer;
+  const int64_t value = node.node().integer(arguments[0].text, limit - 1);
+  return expect(value < limit, "{} is {}, but must be below {}", arguments[0], value, limit);
+}
+
+/// Outputs with an empty name count too.
+Outcome outputs_fit_training_mode(const NodeView& node, Arguments /*none*/) {
+  const size_t wanted = node.node().flag("training_mode") ? 3 : 1;
+  return expect(node.op().outputs.size() == wanted, "it lists {} outputs, but its training_mode needs {}",
+                node.op().outputs.size(), wanted);
+}
+
 Outcome type_attribute(const NodeView& node, Arguments name) {
   const int64_t number = node.node().integer(name[0].text, 1);
   return expect(to_data_type(number) != DataType::Unknown, "{} is {}, which is not the number of a type", name[0],
@@ -65,6 +78,8 @@ Outcome one_entry_for_each_scan(const NodeView& node, Arguments /*none*/) {
 void add_attribute_limit_predicates(Predicates& all) {
   all.push_back({"odd_attribute", {Parameter::Name}, odd_attribute});
   all.push_back({"positive_attribute", {Parameter::Name}, positive_attribute});
+  all.push_back({"attribute_below", {Parameter::Name, Parameter::Integer}, attribute_below});
+  all.push_back({"outputs_fit_training_mode", {}, outputs_fit_training_mode});
   all.push_back({"type_attribute", {Parameter::Name}, type_attribute});
   all.push_back({"same_lengths", {Parameter::Name}, same_lengths, true});
   all.push_back({"pads_below_kernel", {}, pads_below_kernel});

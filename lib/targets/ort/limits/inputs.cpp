@@ -8,10 +8,6 @@
 namespace onnxscope::ort {
 namespace {
 
-bool may_be_equal(const Shape& a, const Shape& b) {
-  return std::ranges::equal(a, b, [](const Dim& x, const Dim& y) { return possibly(equal(x, y)); });
-}
-
 Outcome equal_values(const NodeView& node, Arguments tensors) {
   return for_each_operand(node, tensors[0], [&](const Operand& x) {
     if (x.shape().numel() == 1) return Outcome();

@@ -1,5 +1,6 @@
 #include "lib/targets/ort/limits/limits.hpp"
 
+#include <algorithm>
 #include <climits>
 
 #include "lib/targets/ort/rules.hpp"
@@ -12,6 +13,7 @@ const Predicates& limit_predicates() {
     Predicates all;
     add_attribute_limit_predicates(all);
     add_input_limit_predicates(all);
+    add_operator_limit_predicates(all);
     return all;
   }();
   return kPredicates;
@@ -34,6 +36,10 @@ void check_limit(const Inspection& node, const Requirement& limit, std::string_v
 }
 
 }  // namespace
+
+bool may_be_equal(const Shape& a, const Shape& b) {
+  return std::ranges::equal(a, b, [](const Dim& x, const Dim& y) { return possibly(equal(x, y)); });
+}
 
 std::vector<DataTable::Column> limit_columns() {
   return {{"domain"},

@@ -17,5 +17,9 @@ void check_limits(const Inspection& node, const DataTable& limits, std::string_v
 // The predicates that only these tables use.
 void add_attribute_limit_predicates(Predicates& all);
 void add_input_limit_predicates(Predicates& all);
+void add_operator_limit_predicates(Predicates& all);
+
+/// False only if the shapes differ at every size.
+bool may_be_equal(const Shape& a, const Shape& b);
 
 }  // namespace onnxscope::ort

@@ -57,6 +57,10 @@ void validate(CheckContext& context) {
   check_declared_types(context);
   check_names(context);
   check_stored_weights(context);
+  if (context.graph.tensor_count() == 0) {
+    context.diagnostics.report(kInvalidGraph, Status::Rejected, "its graph is empty",
+                               "OrtValue indexes should have been populated");
+  }
 }
 
 }  // namespace onnxscope::ort

@@ -99,6 +99,21 @@ bool merge_redundant_input(Context& context, Op& root) {
   return true;
 }
 
+/// (1 / x) * y = y / x
+bool merge_reciprocal(Context& context, Op& root) {
+  static const Pattern kPattern = op("Mul", {op("Div", {scalar(1), any()}).as("quotient"), any("y")});
+  const auto found = context.match(root, kPattern);
+  if (!found) return false;
+  Op& quotient = found->op("quotient");
+  // The Div lives on, with the Mul's result.
+  const Tensor* product = root.output(0);
+  context.graph.remove(root);
+  context.graph.move_before(quotient, root);
+  context.graph.set_input(quotient, 0, found->tensor("y"));
+  context.graph.set_output(quotient, 0, product);
+  return true;
+}
+
 bool merge_transposes(Context& context, Op& root) {
   if (!root.is("Transpose") || !root.output(0)->value.shape) return false;
   Op* first = preceding_transpose(context, root);

@@ -15,7 +15,10 @@ using Pass = bool (*)(Context&, Op&);
 /// Runs the first pass that applies on each op.
 bool sweep(Context& context, std::initializer_list<Pass> passes) {
   bool changed = false;
-  for (Op& op : context.graph.live_ops()) {
+  std::list<Op>& ops = context.graph.ops();
+  for (auto next = ops.begin(); next != ops.end();) {
+    Op& op = *next++;  // a pass may move it
+    if (!op.is_live()) continue;
     const auto applies = [&](Pass pass) { return pass(context, op); };
     if (context.can_change(op) && std::ranges::any_of(passes, applies)) changed = true;
     if (op.is_live() && !op.is_unanalyzed()) context.shapes.follow(op);
@@ -55,7 +58,6 @@ void optimize(CheckContext& check, const Options& options) {
   Context context{.graph = check.graph,
                   .diagnostics = check.diagnostics,
                   .options = options,
-
                   .can_change = can_change,
                   .shapes = KnownShapes(check.graph, check.infer_rules)};
   for (Op& op : check.graph.live_ops()) {
@@ -66,7 +68,7 @@ void optimize(CheckContext& check, const Options& options) {
     sweep(context, {fold_constants, eliminate_no_op, eliminate_duplicate});
     if (!sweep(context, {fuse_reshape})) break;
   }
-  sweep(context, {merge_into_convolution, merge_padding, merge_redundant_input, merge_transposes, merge_reshapes,
+  sweep(context, {merge_into_convolution, merge_padding, merge_redundant_input, merge_reciprocal, merge_transposes, merge_reshapes,
                   fuse_gelu, fuse_layer_norm, fuse_gemm});
 }
 

@@ -16,8 +16,10 @@ struct Context {
   /// The ops that are analysed and not rejected.
   OpFilter can_change;
   KnownShapes shapes;
-  /// The first op seen for each computation.
+  /// The op that is kept for each computation.
   std::unordered_map<std::string, Op*> computations;
+  /// By Op::index. Of several duplicates, the runtime keeps the one whose turn comes first.
+  std::vector<uint32_t> turns;
 
   bool since(int major, int minor) const { return options.version >= Version{major, minor}; }
   std::optional<Match> match(Op& root, const Pattern& pattern) const {
@@ -40,6 +42,7 @@ bool fuse_reshape(Context& context, Op& op);
 bool merge_into_convolution(Context& context, Op& root);
 bool merge_padding(Context& context, Op& root);
 bool merge_redundant_input(Context& context, Op& root);
+bool merge_reciprocal(Context& context, Op& root);
 bool merge_transposes(Context& context, Op& root);
 bool merge_reshapes(Context& context, Op& root);
 bool fuse_gemm(Context& context, Op& root);

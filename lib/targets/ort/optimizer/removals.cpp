@@ -3,6 +3,7 @@
 
 #include "lib/graph/signature.hpp"
 #include "lib/profile/cost_rule.hpp"
+#include "lib/targets/ort/optimizer/node_order.hpp"
 #include "lib/targets/ort/optimizer/passes.hpp"
 
 namespace onnxscope::optimizer {
@@ -57,8 +58,8 @@ const Tensor* unchanged_operand(Context& context, const Op& op) {
   const double neutral = op.is_any_of({"Add", "Sub"}) ? 0 : 1;
   for (size_t i = op.is_any_of({"Add", "Mul"}) ? 0 : 1; i < 2; ++i) {
     if (context.scalar(op.input(i)) != neutral) continue;
-    const Shape* other = context.shapes.find(op.input(1 - i));
-    if (other != nullptr && other->rank() >= op.inputs[i]->value.shape->rank()) return op.inputs[1 - i];
+    const auto& other = op.inputs.at(1 - i)->value.shape;
+    if (other && other->rank() >= op.inputs[i]->value.shape->rank()) return op.inputs[1 - i];
   }
   return nullptr;
 }
@@ -132,7 +133,14 @@ bool eliminate_duplicate(Context& context, Op& op) {
   const auto is_output = [&](const Tensor* output) { return output == nullptr || context.graph.is_output(output); };
   if (is_new || first->second->is_removed || std::ranges::any_of(op.outputs, is_output)) return false;
   if (std::ranges::count(first->second->outputs, nullptr) > 0) return false;
-  context.graph.bypass(op, first->second->outputs);
+  Op*& kept = first->second;
+  if (context.turns.empty()) context.turns = visiting_order(context.graph);
+  if (context.turns[op.index] < context.turns[kept->index] && op.subgraph == kept->subgraph &&
+      std::ranges::none_of(kept->outputs, is_output)) {
+    context.graph.take_over(op, *std::exchange(kept, &op));
+  } else {
+    context.graph.bypass(op, kept->outputs);
+  }
   return true;
 }
 

@@ -1,0 +1,173 @@
+// Predicates on how the inputs and the attributes of one operator fit together.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "lib/model/window.hpp"
+#include "lib/symbolic/printer.hpp"
+#include "lib/targets/ort/limits/limits.hpp"
+
+namespace onnxscope::ort {
+namespace {
+
+Window convolution_window(const NodeView& node) {
+  return read_window(node.node(), known(node.shape(1).from(2).sizes(), "the size of its kernel is not known"));
+}
+
+Outcome output_padding_below_stride(const NodeView& node, Arguments /*none*/) {
+  for (const WindowAxis& axis : convolution_window(node).axes) {
+    if (axis.output_padding < std::max(axis.stride, axis.dilation)) continue;
+    return expect(false, "output_padding is {}, but must be below the stride or the dilation", axis.output_padding);
+  }
+  return {};
+}
+
+Outcome same_padding_without_stride(const NodeView& node, Arguments /*none*/) {
+  const Window window = convolution_window(node);
+  const auto is_strided = [](const WindowAxis& axis) { return axis.stride > 1 && axis.span() > 1; };
+  return expect(!window.same_padding || std::ranges::none_of(window.axes, is_strided),
+                "with auto_pad and a stride, it computes another output size than ONNX does; give pads instead");
+}
+
+Outcome groups_divide_channels(const NodeView& node, Arguments /*none*/) {
+  const int64_t groups = node.node().integer("group", 1);
+  return expect(groups > 0 && possibly(equal(mod(node.shape()[1], groups), 0)), "{} channels do not make {} groups",
+                node.shape()[1], groups);
+}
+
+Outcome offsets_fit_output(const NodeView& node, Arguments /*none*/) {
+  const Dim taps = node.shape(1).from(2).numel();
+  const Dim channels = taps * (node.shape().rank() - 2) * node.node().integer("offset_group", 1);
+  const Shape wanted = node.output_shape().with(1, channels);
+  return expect(may_be_equal(node.shape(2), wanted), "the offsets are {}, but must be {}", node.shape(2), wanted);
+}
+
+Outcome theta_fits_grid(const NodeView& node, Arguments /*none*/) {
+  const int64_t axes = node.output_shape().rank() - 2;
+  const Shape wanted = {node.output_shape()[0], axes, axes + 1};
+  return expect(may_be_equal(node.shape(), wanted), "theta is {}, but must be {}", node.shape(), wanted);
+}
+
+Outcome cache_fits_rotation(const NodeView& node, Arguments /*none*/) {
+  const Shape& x = node.shape();
+  const int64_t rotated = node.node().integer("rotary_embedding_dim", 0);
+  const Dim head = x.rank() == 4 ? x[-1] : floor_div(x[-1], std::max<int64_t>(node.node().integer("num_heads", 1), 1));
+  const Dim wanted = floor_div(rotated > 0 ? Dim(rotated) : head, 2);
+  return expect(possibly(equal(node.shape(1)[-1], wanted)), "the cache is {}, but its last dim must be {}",
+                node.shape(1), wanted);
+}
+
+Outcome transforms_signal_axis(const NodeView& node, Arguments /*none*/) {
+  const int64_t rank = node.shape().rank();
+  const int64_t axis = node.node().integer("axis", 1);
+  return expect(axis >= -rank && axis != -1 && axis < rank - 1, "axis is {}, but the signal is {}", axis, node.shape());
+}
+
+Outcome axes_within_rank(const NodeView& node, Arguments /*none*/) {
+  const std::vector<int64_t> axes = node.node().integers("axes", {{0, 2, 3}});
+  const int64_t rank = node.shape().rank();
+  const auto exists = [&](int64_t axis) { return axis >= -rank && axis < rank; };
+  return expect(std::ranges::all_of(axes, exists), "the axes are [{}], but input 0 is {}", fmt::join(axes, ", "),
+                node.shape());
+}
+
+Outcome scale_covers_axes(const NodeView& node, Arguments /*none*/) {
+  const Dim count = node.shape().from(node.node().integer("axis", -1)).numel();
+  return expect(possibly(equal(node.shape(1).numel(), count)), "the scale is {}, but must have {} elements",
+                node.shape(1), count);
+}
+
+Outcome same_batch_dims(const NodeView& node, Arguments /*none*/) {
+  const int64_t count = node.node().integer("batch_dims", 0);
+  const Shape& indices = node.shape(1);
+  const bool are_same = count < indices.rank() && may_be_equal(indices.before(count), node.shape().before(count));
+  return expect(are_same, "batch_dims is {}, but the data is {} and the indices are {}", count, node.shape(), indices);
+}
+
+Outcome indices_span_other_axes(const NodeView& node, Arguments /*none*/) {
+  const int64_t axis = node.node().integer("axis", 0);
+  return expect(may_be_equal(node.shape(1).with(axis, 1), node.shape().with(axis, 1)),
+                "the data is {} and the indices are {}, which may differ only on axis {}", node.shape(), node.shape(1),
+                axis);
+}
+
+Outcome one_output_for_each_part(const NodeView& node, Arguments /*none*/) {
+  const int64_t outputs = std::ssize(node.op().outputs);
+  const int64_t parts = node.node().integer("num_outputs", outputs);
+  return expect(parts == outputs, "num_outputs is {}, but it has {} outputs", parts, outputs);
+}
+
+/// A size that the aspect ratio changes.
+Outcome has_given_sizes(const NodeView& node, Arguments /*none*/) {
+  if (!node.has_input(3) || node.node().text("keep_aspect_ratio_policy", "stretch") == "stretch") return {};
+  const std::vector<double> sizes = known(node.numbers(3), "its sizes are not known");
+  const std::vector<int64_t> axes = node.node().integers("axes", std::vector<int64_t>());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const Dim& size = node.output_shape()[axes.empty() ? static_cast<int64_t>(i) : axes.at(i)];
+    if (possibly(equal(size, static_cast<int64_t>(sizes[i])))) continue;
+    return expect(false, "it ignores keep_aspect_ratio_policy, which makes the output {}", node.output_shape());
+  }
+  return {};
+}
+
+/// ngram_counts gives the position in the pool at which the n-grams of each length begin.
+Outcome pool_holds_ngrams(const NodeView& node, Arguments /*none*/) {
+  const Node& vectorizer = node.node();
+  const int64_t longest = vectorizer.integer("max_gram_length");
+  std::vector<int64_t> starts = vectorizer.integers("ngram_counts");
+  const bool has_lengths = vectorizer.integer("min_gram_length") <= longest && longest <= std::ssize(starts);
+  starts.push_back(static_cast<int64_t>(vectorizer.list_size("pool_int64s") + vectorizer.list_size("pool_strings")));
+  int64_t ngrams = 0;
+  for (int64_t length = 1; length < std::ssize(starts); ++length) {
+    const bool is_counted = length >= vectorizer.integer("min_gram_length") && length <= longest;
+    if (is_counted) ngrams += (starts[length] - starts[length - 1]) / length;
+  }
+  const bool has_indexes = ngrams <= static_cast<int64_t>(vectorizer.list_size("ngram_indexes"));
+  return expect(has_lengths && has_indexes && std::ranges::is_sorted(starts),
+                "its pool, ngram_counts, ngram_indexes and gram lengths do not fit together");
+}
+
+Outcome splits_have_input_type(const NodeView& node, Arguments /*none*/) {
+  const DataType splits = node.node().constant("nodes_splits").dtype;
+  return expect(splits == node.type(), "nodes_splits is {}, but the input is {}", splits, node.type());
+}
+
+/// Only inputs and constants are compared, because the runtime may not know the rank of any other tensor.
+Outcome body_declares_ranks(const NodeView& node, Arguments /*none*/) {
+  const std::vector<Declaration>& declared = node.node().graph("body").inputs;
+  // Of a Loop's inputs, only the condition keeps its shape in the body.
+  const size_t first = node.is("Loop") ? 1 : 0;
+  const size_t end = std::min(declared.size(), node.is("Loop") ? 2 : declared.size());
+  const int64_t states = std::ssize(declared) - node.node().integer("num_scan_inputs", 0);
+  for (size_t i = first; i < end; ++i) {
+    if (!declared[i].type.shape || !node.has_input(i) || node.graph().producer(node.input(i)) != nullptr) continue;
+    const int64_t rank = node.shape(i).rank() - (std::cmp_less(i, states) ? 0 : 1);
+    if (rank == std::ssize(*declared[i].type.shape)) continue;
+    return expect(false, "input {} of its body has rank {}, but is declared with rank {}", i, rank,
+                  declared[i].type.shape->size());
+  }
+  return {};
+}
+
+}  // namespace
+
+void add_operator_limit_predicates(Predicates& all) {
+  all.push_back({"output_padding_below_stride", {}, output_padding_below_stride});
+  all.push_back({"same_padding_without_stride", {}, same_padding_without_stride});
+  all.push_back({"groups_divide_channels", {}, groups_divide_channels});
+  all.push_back({"offsets_fit_output", {}, offsets_fit_output});
+  all.push_back({"theta_fits_grid", {}, theta_fits_grid});
+  all.push_back({"cache_fits_rotation", {}, cache_fits_rotation});
+  all.push_back({"transforms_signal_axis", {}, transforms_signal_axis});
+  all.push_back({"axes_within_rank", {}, axes_within_rank});
+  all.push_back({"scale_covers_axes", {}, scale_covers_axes});
+  all.push_back({"same_batch_dims", {}, same_batch_dims});
+  all.push_back({"indices_span_other_axes", {}, indices_span_other_axes});
+  all.push_back({"one_output_for_each_part", {}, one_output_for_each_part});
+  all.push_back({"has_given_sizes", {}, has_given_sizes});
+  all.push_back({"pool_holds_ngrams", {}, pool_holds_ngrams});
+  all.push_back({"splits_have_input_type", {}, splits_have_input_type});
+  all.push_back({"body_declares_ranks", {}, body_declares_ranks});
+}
+
+}  // namespace onnxscope::ort
