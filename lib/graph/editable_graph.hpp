@@ -81,6 +81,8 @@ class EditableGraph {
   // Additions. A name that is taken gets a number.
 
   std::string unique_name(const std::string& wanted);
+  /// For a graph that is never saved: new names may then equal the model's, which saves listing those.
+  void allow_name_clashes() { taken_names_.insert(""); }
   const Tensor* add_tensor(const std::string& name, Value value);
   /// In the graph of `user`. Empty `raw` data stands for weights that are absent.
   const Tensor* add_initializer(const Op& user, const std::string& name, DataType dtype, std::span<const int64_t> dims,

@@ -15,8 +15,12 @@ std::span<const Schema> all_schemas() {
 }
 
 const Schema* find_schema(std::string_view domain, std::string_view op, int opset) {
+  // Each node asks several times, and a model uses few operators.
+  thread_local std::array<std::span<const Schema>, 256> recent;
+  std::span<const Schema>& versions = recent[std::hash<std::string_view>()(op) % recent.size()];
+  if (versions.empty() || versions.front().op != op) versions = std::ranges::equal_range(kSchemas, op, {}, &Schema::op);
   const Schema* newest = nullptr;
-  for (const Schema& schema : std::ranges::equal_range(kSchemas, op, {}, &Schema::op)) {
+  for (const Schema& schema : versions) {
     if (schema.domain == domain && schema.since <= opset) newest = &schema;
   }
   return newest;

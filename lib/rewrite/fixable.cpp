@@ -17,6 +17,7 @@ class Previewer {
  public:
   Previewer(const Analysis& analysis, const Placement& placement, const InferRules& rules, const Place& place)
       : graph_(analysis), rules_(rules), place_(place) {
+    graph_.allow_name_clashes();
     const Node* first = analysis.model->graph.nodes.data();
     ops_.resize(analysis.main.steps.size());
     statuses_.resize(ops_.size());

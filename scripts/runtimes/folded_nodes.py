@@ -48,7 +48,9 @@ def record(path: Path, folder: Path) -> dict[str, dict[str, str]]:
     answer = folder / f"{path.stem}.json"
     if not answer.exists():
         model = with_random_weights(path)
-        nodes = {"before": {n.name: n.op_type for n in model.graph.node}, "after": surviving_nodes(model)} if model else {}
+        nodes = (
+            {"before": {n.name: n.op_type for n in model.graph.node}, "after": surviving_nodes(model)} if model else {}
+        )
         answer.write_text(json.dumps(nodes))
     return dict(json.loads(answer.read_text()))
 

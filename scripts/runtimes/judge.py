@@ -121,7 +121,9 @@ def made_up_inputs(model: Path) -> dict[str, np.ndarray]:
     weights = {tensor.name for tensor in graph.initializer}
     types = {value.name: value.type.tensor_type for value in graph.input if value.name not in weights}
     return {
-        name: np.ones([max(dim.dim_value, 1) for dim in type.shape.dim], helper.tensor_dtype_to_np_dtype(type.elem_type))
+        name: np.ones(
+            [max(dim.dim_value, 1) for dim in type.shape.dim], helper.tensor_dtype_to_np_dtype(type.elem_type)
+        )
         for name, type in types.items()
     }
 

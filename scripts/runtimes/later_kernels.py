@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,20 @@ from judge import Judge
 from probes import ask, has_kernel, schemas, smallest_probe, usual_type
 
 TABLES = Path(__file__).parent / "../../lib/targets/ort"
-FROM_NPM = ["1.17.3", "1.18.0", "1.19.2", "1.20.1", "1.21.1", "1.22.0", "1.23.2", "1.24.3", "1.25.1", "1.26.0", "1.27.0", "1.29.0"]
+FROM_NPM = [
+    "1.17.3",
+    "1.18.0",
+    "1.19.2",
+    "1.20.1",
+    "1.21.1",
+    "1.22.0",
+    "1.23.2",
+    "1.24.3",
+    "1.25.1",
+    "1.26.0",
+    "1.27.0",
+    "1.29.0",
+]
 # Those that the registries have, with the oldest first.
 OLDER_RELEASES = {
     "cpu": ["1.10.0", "1.11.0", "1.12.1", "1.13.1", "1.14.0", "1.15.1", "1.16.3", *FROM_NPM],
@@ -52,10 +66,12 @@ def last_release_without(provider: str) -> dict[Entry, str]:
     # A probe that the table's own release does not take says nothing about the older ones.
     with Judge(provider) as judge:
         open_entries = {entry: model for entry, model in probes(provider) if has_kernel(ask(judge, model), provider)}
-    releases = {}
+    releases: dict[Entry, str] = {}
     for release in OLDER_RELEASES[provider]:
         with Judge(provider, release) as judge:
             answers = {entry: has_kernel(ask(judge, model), provider) for entry, model in open_entries.items()}
+        if set(answers.values()) == {None}:
+            sys.exit(f"{provider} {release} loads none of the probes")
         releases |= {entry: release.rpartition(".")[0] for entry, answer in answers.items() if answer is False}
         open_entries = {entry: model for entry, model in open_entries.items() if not answers[entry]}
     return releases

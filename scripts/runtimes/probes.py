@@ -118,6 +118,6 @@ def ask(judge: Judge, model: onnx.ModelProto) -> Answer:
 
 def has_kernel(answer: Answer, provider: str) -> bool | None:
     """None if the model fails for another reason before its nodes are placed."""
-    if answer.nodes:
-        return provider == "cpu" or dict(answer.nodes).get("probe", CPU) != CPU
-    return False if NO_KERNEL.search(answer.message) else None
+    if NO_KERNEL.search(answer.message):
+        return False
+    return (provider == "cpu" or dict(answer.nodes).get("probe", CPU) != CPU) if answer.nodes else None

@@ -19,9 +19,9 @@ TEST_CASE("several targets give a matrix, and several models keep their order") 
   CHECK(matrix.exit_code == 1);
   CHECK(matrix.prints("GlobalAveragePool  1 fallback  ok"));
   const json results = onnxscope({"check", kDecoder, kResnet, "--target=all", "--json"}).parsed()["results"];
-  REQUIRE(results.size() == 16);
-  CHECK(results[7]["model"] == kDecoder);
-  CHECK(results[8]["model"] == kResnet);
+  REQUIRE(results.size() == 18);
+  CHECK(results[8]["model"] == kDecoder);
+  CHECK(results[9]["model"] == kResnet);
 
   const Outcome partly = onnxscope({"check", "missing.onnx", kResnet, "--target=cpu"});
   CHECK(partly.exit_code == 2);
@@ -158,7 +158,7 @@ TEST_CASE("a name from a model stays text in each of check's formats") {
 }
 
 TEST_CASE("targets, explain and ops") {
-  CHECK(onnxscope({"targets", "--json"}).parsed()["targets"].size() == 8);
+  CHECK(onnxscope({"targets", "--json"}).parsed()["targets"].size() == 9);
   CHECK(onnxscope({"explain", "dla/reduse"}).complains("did you mean 'dla/reduce'?"));
   const json rules = onnxscope({"explain", "--json"}).parsed()["rules"];
   std::string previous;

@@ -26,7 +26,7 @@ TEST_CASE("a version without rules is uncertain, and one without a table of its 
     CHECK(finding_of(place_relu(unknown), rule).status == Status::Uncertain);
     CHECK_FALSE(has_finding(place_relu(known_version), rule));
   }
-  CHECK(finding_of(place_relu("dml@1.20"), "ort/nearest-table").status == Status::Supported);
+  CHECK(finding_of(place_relu("dml@1.16"), "ort/nearest-table").status == Status::Supported);
   CHECK_FALSE(has_finding(place_relu("dml@1.21"), "ort/nearest-table"));
   CHECK(has_finding(place_relu("tensorrt@8.6", 18), "tensorrt/opset"));
   CHECK_FALSE(has_finding(place_relu("tensorrt@8.6", 17), "tensorrt/opset"));

@@ -83,4 +83,17 @@ TEST_CASE("a Reshape is merged with the static reshapes after it") {
   CHECK(nodes_left("a = Reshape<allowzero=1>(x, {-1,4}) y = Reshape(a, {-1})") == 2);
 }
 
+TEST_CASE("of two duplicates, the one that the last input of a later node needs is kept") {
+  const Placement placement =
+      place("cpu", model_text("float[4] x", "a = Relu(x) b = Relu(x) c = Neg(a) d = Abs(b) y = Add(c, d)"));
+  CHECK(std::ranges::find(placement.nodes, "a", &NodePlacement::name)->status == Status::Folded);
+  CHECK(std::ranges::find(placement.nodes, "b", &NodePlacement::name)->status == Status::Supported);
+}
+
+TEST_CASE("a product with a reciprocal becomes a quotient") {
+  check_rows_on("cpu", 17,
+                {{"float[4] x, float[4] z", "r = Div($1.0, x) y = Mul(r, z)", "folded"},
+                 {"float[4] x, float[4] z", "r = Div($2.0, x) y = Mul(r, z)", "supported"}});
+}
+
 }  // namespace onnxscope

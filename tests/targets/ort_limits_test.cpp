@@ -57,6 +57,56 @@ TEST_CASE("cpu: recurrent layers, types and quantisation") {
                 });
 }
 
+TEST_CASE("cpu: inputs and attributes that do not fit together") {
+  const char* heads = "float[2,4,3,8] x";
+  check_rows_on("cpu", 23,
+                {
+                    {kPlanes, "y = ConvTranspose<strides=[2,2], output_padding=[1,1]>(x, W[4,1,3,3])", "supported"},
+                    {kPlanes, "y = ConvTranspose<strides=[2,2], output_padding=[2,1]>(x, W[4,1,3,3])", kAtRun},
+                    {kPlanes, "y = DeformConv(x, W[1,4,2,2], W[1,8,7,7])", "supported"},
+                    {kPlanes, "y = DeformConv(x, W[1,4,2,2], W[1,8,8,8])", kAtRun},
+                    {heads, "y = RotaryEmbedding(x, W[2,3,4], W[2,3,4])", "supported"},
+                    {heads, "y = RotaryEmbedding(x, W[2,3,2], W[2,3,2])", kAtRun},
+                    {"float[2,2,2] x", "y = AffineGrid(x, {2,1,4,4})", kAtRun},
+                    {"float[1,128,1] x", "y = STFT(x, $8)", kAtRun},
+                    {kSteps, "y = CumSum<reverse=2>(x, $0)", kAtLoad},
+                    {kPlanes, "y, b, c, d = Split<axis=1, num_outputs=2>(x)", kAtRun},
+                    {"float[4,4] x", "y = ReverseSequence<batch_axis=1, time_axis=-1>(x, {1,2,3,4})", "supported"},
+                });
+  check_rows_on("cpu", 10, {{kPlanes, "y = Flatten<axis=-1>(x)", kAtLoad}});
+}
+
+TEST_CASE("every provider refuses a shape that is in external data") {
+  const std::string reshape = R"(<ir_version: 8, opset_import: ["" : 17]> g (float[4,4] x) => (float[2,8] y)
+      <int64[2] target = ["location": "m.data"]> { y = Reshape(x, target) })";
+  CHECK(finding_of(place("cpu", reshape), "ort/fails-at-load").status == Status::Rejected);
+}
+
+TEST_CASE("dml: forms that its kernels take and then refuse") {
+  const char* rows = "float[3,3] x, int64[2,3] i";
+  check_rows_on(
+      "dml", 18,
+      {
+          {kPlanes, R"(y = ConvTranspose<auto_pad="SAME_UPPER", strides=[2,2]>(x, W[4,1,3,3]))", kAtLoad},
+          {kPlanes, R"(y = ConvTranspose<auto_pad="SAME_UPPER">(x, W[4,1,3,3]))", "supported"},
+          {rows, "y = GatherElements<axis=1>(x, i)", kAtLoad},
+          {rows, "y = GatherElements<axis=0>(x, i)", "supported"},
+          {"int32[3,3] x", "y = ReduceMean(x)", kAtLoad},
+          {"int32[3,3] x", "y = ReduceSum(x)", "supported"},
+          {kPlanes, "y = ArgMax<keepdims=2>(x)", kAtLoad},
+          {"float[2,2,2,2,2] x", "y = LRN<size=3>(x)", kAtLoad},
+          {kPlanes, R"(y = Resize<axes=[2,3], keep_aspect_ratio_policy="not_larger">(x, "", "", {7,9}))", kAtLoad},
+          {"float[3,3] x, int64[1] axes", "y = ReduceMax(x, axes)", "supported"},
+      });
+  check_rows_on("dml", 20, {{"float[1,10,1] x", "y = DFT(x)", kAtRun}});
+}
+
+TEST_CASE("cuda and dnnl: forms that their kernels refuse") {
+  check_rows_on("cuda", 17, {{kPlanes, "y = LpNormalization<p=3>(x)", kAtLoad}});
+  check_rows_on("dnnl", 17,
+                {{kPlanes, "y, m, v = BatchNormalization<training_mode=1>(x, W[4], W[4], W[4], W[4])", kAtRun}});
+}
+
 TEST_CASE("the CPU's limits hold for a node that falls back to it, or that is folded") {
   check_rows_on("dml", 17, {{kSteps, "y = GRU<hidden_size=2, layout=1>(x, W[1,6,2], W[1,6,2])", kAtLoad}});
   check_rows_on("cuda", 17, {{kSteps, "y = Mod({1.0}, {2.0})", kAtRun}});

@@ -109,4 +109,24 @@ TEST_CASE("shape inference refuses more than the schema does") {
                 });
 }
 
+TEST_CASE("of two constants with one name, ONNX Runtime takes the last, and TensorRT refuses the model") {
+  const std::string header = R"(<ir_version: 8, opset_import: ["" : 17]> g (float[6] x) => (float[?,?] y))";
+  for (const char* rest : {"<int64[2] s = {2,3}, int64[2] s = {3,2}> { y = Reshape(x, s) }",
+                           "{ s = Constant<value_ints=[2,3]>() s = Constant<value_ints=[3,2]>() y = Reshape(x, s) }"}) {
+    CHECK(Analyzed(header + rest).type() == "float[3, 2]");
+    CHECK(place("cpu", header + rest).findings.empty());
+    CHECK(has_finding(place("tensorrt", header + rest), "tensorrt/redefined-constant"));
+  }
+}
+
+TEST_CASE("the inputs of a Loop's body have the ranks that it declares") {
+  const auto loop = [](const std::string& condition, const std::string& counter) {
+    return model_text(condition + " go", "y = Loop<body = b (" + counter +
+                                             " i, bool c) => (bool d, k) { d = Identity(c) k = Identity(i) }>($3, go)");
+  };
+  CHECK(Analyzed(loop("bool", "int64[1]")).value().shape->rank() == 2);
+  CHECK_FALSE(has_finding(place("cpu", loop("bool", "int64")), "ort/fails-at-load"));
+  CHECK(has_finding(place("cpu", loop("bool[1]", "int64")), "ort/fails-at-load"));
+}
+
 }  // namespace onnxscope

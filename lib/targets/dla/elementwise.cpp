@@ -60,7 +60,9 @@ void scale(const Layer& layer) {
 
 Condition same_dims(const Shape& a, const Shape& b) {
   Condition all;
-  for (int64_t i = 0; i < a.rank(); ++i) all = all && equal(a[i], b[i]);
+  for (int64_t i = 0; i < a.rank(); ++i) {
+    if (a[i] != b[i]) all = all && equal(a[i], b[i]);
+  }
   return all;
 }
 
@@ -70,6 +72,7 @@ Condition broadcasts_on_orin(const Shape& small, const Shape& large, bool consta
 }
 
 void check_broadcast(const Layer& layer, size_t left, size_t right) {
+  if (layer.shape(left) == layer.shape(right)) return;
   const int64_t rank = std::max<int64_t>(layer.output_shape().rank(), 4);
   const auto padded = [&](const Shape& shape) { return Shape::filled(rank - shape.rank(), 1) + shape; };
   const Shape a = padded(layer.shape(left));

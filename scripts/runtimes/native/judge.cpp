@@ -81,8 +81,8 @@ void add_provider(const Library& library, std::string_view provider, Ort::Sessio
   }
 #ifdef _WIN32
   static const MockDevice kDevice = make_mock_device();
-  Ort::ThrowOnError(library.call<OrtStatus*>("OrtSessionOptionsAppendExecutionProviderEx_DML", raw, kDevice.directml,
-                                             kDevice.queue));
+  Ort::ThrowOnError(
+      library.call<OrtStatus*>("OrtSessionOptionsAppendExecutionProviderEx_DML", raw, kDevice.directml, kDevice.queue));
 #endif
 }
 

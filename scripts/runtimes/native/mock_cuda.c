@@ -3,7 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { kSuccess = 0, kOutOfMemory = 2, kVersion = 12090, kCudnnVersion = 91000, kMajor = 8, kMinor = 6, kWarpSize = 32 };
+enum {
+  kSuccess = 0,
+  kOutOfMemory = 2,
+  kVersion = 12090,
+  kCudnnVersion = 91000,
+  kMajor = 8,
+  kMinor = 6,
+  kWarpSize = 32
+};
 static const size_t kMemory = 8UL << 30;
 
 /// The layout of CUDA 12's cudaDeviceProp.

@@ -11,7 +11,8 @@ static void choose_feature_level(D3D12_FEATURE_DATA_FEATURE_LEVELS* levels) {
   levels->MaxSupportedFeatureLevel = D3D_FEATURE_LEVEL_1_0_CORE;
   for (UINT i = 0; i < levels->NumFeatureLevels; ++i) {
     const D3D_FEATURE_LEVEL level = levels->pFeatureLevelsRequested[i];
-    if (level <= D3D_FEATURE_LEVEL_12_1) levels->MaxSupportedFeatureLevel = max(level, levels->MaxSupportedFeatureLevel);
+    if (level <= D3D_FEATURE_LEVEL_12_1)
+      levels->MaxSupportedFeatureLevel = max(level, levels->MaxSupportedFeatureLevel);
   }
 }
 
@@ -64,7 +65,8 @@ static HRESULT check_feature(struct Object* self, D3D12_FEATURE feature, void* a
   return S_OK;
 }
 
-static HRESULT create_queue(struct Object* self, const D3D12_COMMAND_QUEUE_DESC* queue, REFIID id, struct Object** out) {
+static HRESULT create_queue(struct Object* self, const D3D12_COMMAND_QUEUE_DESC* queue, REFIID id,
+                            struct Object** out) {
   *out = make_object(kQueue);
   (*out)->queue = *queue;
   return S_OK;

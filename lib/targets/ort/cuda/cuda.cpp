@@ -13,7 +13,7 @@ namespace {
 constexpr Rule kVeto = {
     .id = "cuda/veto",
     .title = "CUDA has a kernel, but not for these attributes",
-    .evidence = Evidence::Source,
+    .evidence = Evidence::Observed,
     .why = "The provider leaves a node to the CPU if cuDNN or its own kernel cannot express it.",
     .remedy = "Change the attribute that the message names. For ConvTranspose, pad evenly and Slice the result.",
     .source = "ONNX Runtime, onnxruntime/core/providers/cuda/cuda_execution_provider.cc",
@@ -63,7 +63,9 @@ void check_quantized_biases(CheckContext& context) {
 }
 
 void place(CheckContext& context, const TargetOptions& options) {
-  ort::TableProvider provider({.kernels = table(), .limits = limits(), .later_kernels = &later_kernels(), .name = "CUDA", .veto = kVeto}, options);
+  ort::TableProvider provider(
+      {.kernels = table(), .limits = limits(), .later_kernels = &later_kernels(), .name = "CUDA", .veto = kVeto},
+      options);
   ort::place(context, provider, ort::Release::of(options), options);
 }
 

@@ -10,7 +10,7 @@ namespace onnxscope::dml {
 inline constexpr Rule kVeto = {
     .id = "dml/veto",
     .title = "DirectML has a kernel, but not for these attributes or inputs",
-    .evidence = Evidence::Source,
+    .evidence = Evidence::Observed,
     .why = "The kernel's support query declines the node, which then goes to the CPU.",
     .remedy = "Change what the message names, or decompose the operator into simpler ones.",
     .source = "ONNX Runtime, the support queries in DmlExecutionProvider/src/Operators",
@@ -37,7 +37,7 @@ inline constexpr Rule kDeviceType = {
 inline constexpr Rule kRank = {
     .id = "dml/rank",
     .title = "DirectML limits the rank of this operator, and does not fall back",
-    .evidence = Evidence::Documented,
+    .evidence = Evidence::Observed,
     .why =
         "The provider accepts the node without looking at its shapes. The node then fails when it is compiled or run.",
     .remedy = "Reshape around the node, so that its tensors have the rank that the message gives.",
@@ -56,7 +56,7 @@ inline constexpr Rule kTensorSize = {
 inline constexpr Rule kOperatorLimit = {
     .id = "dml/operator-limit",
     .title = "DirectML accepts this node, and then fails on its inputs or attributes",
-    .evidence = Evidence::Source,
+    .evidence = Evidence::Observed,
     .why = "The provider does not check for this case when it accepts the node, so there is no fallback.",
     .remedy = "Change what the message names, or decompose the operator into simpler ones.",
     .source = "ONNX Runtime, DmlExecutionProvider/src/Operators",
@@ -65,7 +65,7 @@ inline constexpr Rule kOperatorLimit = {
 inline constexpr Rule kAllowZero = {
     .id = "dml/reshape-allowzero",
     .title = "DirectML does not resolve a -1 in a Reshape that has allowzero=1",
-    .evidence = Evidence::Source,
+    .evidence = Evidence::Observed,
     .why = "With allowzero it takes the shape literally.",
     .remedy = "Set allowzero to 0, which means the same for a shape without a 0.",
     .source = "ONNX Runtime, OperatorAuthorHelper/OperatorHelper.cpp",

@@ -14,7 +14,7 @@ namespace {
 constexpr Rule kOperator = {
     .id = "dnnl/operator",
     .title = "The oneDNN provider does not support this operator, or not in this form",
-    .evidence = Evidence::Source,
+    .evidence = Evidence::Observed,
     .why = "It supports about 60 operators, each for a few types, and skips the subgraphs of If, Loop and Scan.",
     .remedy = "Change what the message names. A fallback stays on the same processor, so it costs little.",
     .source = "ONNX Runtime, onnxruntime/core/providers/dnnl/dnnl_node_capability.cc",

@@ -17,6 +17,13 @@ Outcome equal_values(const NodeView& node, Arguments tensors) {
   });
 }
 
+Outcome embedded(const NodeView& node, Arguments tensors) {
+  return for_each_operand(node, tensors[0], [](const Operand& x) {
+    const Constant* stored = x.tensor.value.stored;
+    return expect(stored == nullptr || !stored->external, "{} is in external data, but must be in the model file", x);
+  });
+}
+
 /// Shape inference gives up on such a Split before it looks for the sizes.
 Outcome unknown_split_axis(const NodeView& node, Arguments /*none*/) {
   return {.holds = !node.shape()[node.node().integer("axis", 0)].is_constant()};
@@ -137,6 +144,7 @@ Outcome interpolates_images(const NodeView& node, Arguments /*none*/) {
 
 void add_input_limit_predicates(Predicates& all) {
   all.push_back({"equal_values", {Parameter::Tensors}, equal_values});
+  all.push_back({"embedded", {Parameter::Tensors}, embedded});
   all.push_back({"unknown_split_axis", {}, unknown_split_axis});
   all.push_back({"fills_every_part", {}, fills_every_part});
   all.push_back({"output_type_is_zero_points", {}, output_type_is_zero_points});
