@@ -67,6 +67,8 @@ TEST_CASE("cpu: inputs and attributes that do not fit together") {
                     {kPlanes, "y = DeformConv(x, W[1,4,2,2], W[1,8,8,8])", kAtRun},
                     {heads, "y = RotaryEmbedding(x, W[2,3,4], W[2,3,4])", "supported"},
                     {heads, "y = RotaryEmbedding(x, W[2,3,2], W[2,3,2])", kAtRun},
+                    {kPlanes, "y = LayerNormalization(x, W[8], W[4])", kAtRun},
+                    {"double[2,2,2,2] x", "y = MeanVarianceNormalization(x)", kAtLoad},
                     {"float[2,2,2] x", "y = AffineGrid(x, {2,1,4,4})", kAtRun},
                     {"float[1,128,1] x", "y = STFT(x, $8)", kAtRun},
                     {kSteps, "y = CumSum<reverse=2>(x, $0)", kAtLoad},

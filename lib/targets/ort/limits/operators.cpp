@@ -77,6 +77,24 @@ Outcome scale_covers_axes(const NodeView& node, Arguments /*none*/) {
                 node.shape(1), count);
 }
 
+Outcome bias_broadcasts(const NodeView& node, Arguments /*none*/) {
+  const auto fits = [](const Dim& bias, const Dim& x) { return possibly(equal(bias, 1) || equal(bias, x)); };
+  const bool broadcasts = !node.has_input(2) || (node.shape(2).rank() <= node.shape().rank() &&
+                          std::ranges::equal(node.shape(2), node.shape().from(node.shape().rank() - node.shape(2).rank()), fits));
+  return expect(broadcasts, "{}, so the bias does not broadcast", describe_inputs(node));
+}
+
+Outcome kernel_fits_rank(const NodeView& node, Arguments /*none*/) {
+  const auto axes = static_cast<int64_t>(node.node().list_size("kernel_shape"));
+  return expect(axes + 2 == node.shape().rank(), "the kernel has {} axes, but input 0 is {}", axes, node.shape());
+}
+
+Outcome features_exist(const NodeView& node, Arguments /*none*/) {
+  const std::vector<double> indices = known(node.numbers(1), "its indices are not known");
+  const auto highest = static_cast<int64_t>(indices.empty() ? 0 : std::ranges::max(indices));
+  return expect(possibly(node.shape()[-1] > highest), "an index is {}, but input 0 is {}", highest, node.shape());
+}
+
 Outcome same_batch_dims(const NodeView& node, Arguments /*none*/) {
   const int64_t count = node.node().integer("batch_dims", 0);
   const Shape& indices = node.shape(1);
@@ -161,6 +179,9 @@ void add_operator_limit_predicates(Predicates& all) {
   all.push_back({"transforms_signal_axis", {}, transforms_signal_axis});
   all.push_back({"axes_within_rank", {}, axes_within_rank});
   all.push_back({"scale_covers_axes", {}, scale_covers_axes});
+  all.push_back({"bias_broadcasts", {}, bias_broadcasts});
+  all.push_back({"kernel_fits_rank", {}, kernel_fits_rank});
+  all.push_back({"features_exist", {}, features_exist});
   all.push_back({"same_batch_dims", {}, same_batch_dims});
   all.push_back({"indices_span_other_axes", {}, indices_span_other_axes});
   all.push_back({"one_output_for_each_part", {}, one_output_for_each_part});
