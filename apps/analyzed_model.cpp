@@ -7,6 +7,7 @@
 #include "inference_rules/rules.hpp"
 #include "lib/model/io/constant_reader.hpp"
 #include "lib/model/io/loader.hpp"
+#include "lib/model/io/writer.hpp"
 #include "lib/report/infer/infer_report.hpp"
 #include "lib/support/error.hpp"
 
@@ -62,6 +63,14 @@ void require_model_path(const std::string& output, std::string_view command) {
   if (output != "-" && extension != ".json" && extension != ".onnxtxt") return;
   throw InputError(fmt::format(
       "-o {}: {} writes a binary ONNX model there; to save the report, redirect standard output", output, command));
+}
+
+void save_model(const Model& model, const std::filesystem::path& path, Console& console) {
+  const SavedWeights weights = write_model(model, path);
+  if (!weights.data_file.empty()) console.note(fmt::format("wrote the weights to {}", weights.data_file.string()));
+  for (const auto& [old_name, new_name] : weights.absent_files) {
+    console.note(fmt::format("{} is absent; to run the result, put a copy named {} beside it", old_name, new_name));
+  }
 }
 
 void refuse_to_overwrite(const Model& model, const std::string& output) {

@@ -23,6 +23,8 @@ void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console&
 
 /// Throws InputError if the name promises something other than a binary model.
 void require_model_path(const std::string& output, std::string_view command);
+/// Writes a model, and says where its weights are.
+void save_model(const Model& model, const std::filesystem::path& path, Console& console);
 /// Throws InputError if writing a report to `output` would destroy the model or its weights.
 void refuse_to_overwrite(const Model& model, const std::string& output);
 

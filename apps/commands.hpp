@@ -61,6 +61,17 @@ struct FixCommand : TargetedCommand {
   std::string model;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::optional<int> opset;
+  bool embed_weights = false;
+  std::string calibration_cache;
+  bool verify = false;
+  std::vector<std::string> input_files;
+  std::optional<double> tolerance;
+  std::string onnxruntime;
+};
+
+struct SplitCommand : FixCommand {
+  std::vector<std::string> cuts;
 };
 
 struct GraphCommand : TargetedCommand {
@@ -95,6 +106,7 @@ ExitCode run(const InferCommand& command, Console& console);
 ExitCode run(const ProfileCommand& command, Console& console);
 ExitCode run(const CheckCommand& command, Console& console);
 ExitCode run(const FixCommand& command, Console& console);
+ExitCode run(const SplitCommand& command, Console& console);
 ExitCode run(const GraphCommand& command, Console& console);
 ExitCode run(const ReportCommand& command, Console& console);
 ExitCode run(const DiffCommand& command, Console& console);

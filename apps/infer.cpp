@@ -5,7 +5,6 @@
 #include "inference_rules/rules.hpp"
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
-#include "lib/model/io/writer.hpp"
 #include "lib/report/infer/infer_report.hpp"
 
 namespace onnxscope {
@@ -14,9 +13,7 @@ namespace {
 void write_annotated(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
   require_model_path(output, "infer");
   const Analysis analysis = analyze(model, inference_rules(), shapes, DeadBranches::Probe);
-  for (const auto& copy : write_model(annotated_model(analysis), output)) {
-    console.note(fmt::format("copied the external data to {}", copy.string()));
-  }
+  save_model(annotated_model(analysis), output, console);
   console.note(fmt::format("wrote {}", output));
 }
 

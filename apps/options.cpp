@@ -40,8 +40,13 @@ constexpr const char* kOpsExamples = R"(Examples:
 constexpr const char* kFixExamples = R"(Examples:
   onnxscope fix model.onnx -o clean.onnx
   onnxscope fix model.onnx --dim batch=1 --dim sequence=tokens -o pinned.onnx
-  onnxscope fix model.onnx --target dla --shape image:1x3x224x224 -o dla.onnx
-  onnxscope fix detector.onnx --outputs p3,p4,p5 -o backbone.onnx)";
+  onnxscope fix model.onnx --target dla --shape image:1x3x224x224 --verify -o dla.onnx
+  onnxscope fix model.onnx --opset 17 --embed-weights -o older.onnx
+  onnxscope fix detector.onnx --outputs '/neck/out*/Conv' -o backbone.onnx)";
+
+constexpr const char* kSplitExamples = R"(Examples:
+  onnxscope split detector.onnx --target dla --shape 1x3x640x640 --verify -o parts
+  onnxscope split model.onnx --target hlsl --at /encoder/Relu -o parts)";
 
 constexpr const char* kGraphExamples = R"(Examples:
   onnxscope graph model.onnx -o model.svg
@@ -283,21 +288,67 @@ CLI::App& add_ops(CLI::App& app, OpsCommand& options) {
   return command;
 }
 
+void add_verify_options(CLI::App& command, FixCommand& options) {
+  CLI::Option* verify =
+      command
+          .add_flag("--verify", options.verify, "Compare the original and the result in ONNX Runtime before writing")
+          ->group("Verification");
+  for (CLI::Option* option :
+       {command.add_option("--input", options.input_files, "Use this tensor instead of random values")
+            ->allow_extra_args(false)
+            ->option_text("NAME=FILE.npy"),
+        command
+            .add_option("--tolerance", options.tolerance,
+                        "As a share of an output's largest value (default: 1e-4, or 2e-2 for float16)")
+            ->check(CLI::NonNegativeNumber)
+            ->option_text("SHARE"),
+        command.add_option("--onnxruntime", options.onnxruntime, "ONNX Runtime's library, or its folder")
+            ->option_text("PATH")}) {
+    option->needs(verify)->group("Verification");
+  }
+}
+
+/// Returns --target.
+CLI::Option* add_fixing_options(CLI::App& command, FixCommand& options) {
+  const auto add_names = [&](const char* name, std::vector<std::string>& names, const char* help) {
+    command.add_option(name, names, help)->delimiter(',')->allow_extra_args(false)->option_text("A,B");
+  };
+  add_names("--inputs", options.inputs, "Cut the model, and make these tensors, nodes or globs its inputs");
+  add_names("--outputs", options.outputs, "Cut the model, and make these its only outputs");
+  command.add_option("--opset", options.opset, "Lower the opset to this, and the IR version with it")->option_text("N");
+  command.add_flag("--embed-weights", options.embed_weights, "Move external weights into the model's file");
+  command
+      .add_option("--strip-qdq", options.calibration_cache,
+                  "Remove Q/DQ nodes, which changes the numerics, and write their scales to this TensorRT cache")
+      ->option_text("CACHE");
+  command.add_flag("--all", options.all, "Name every node that is changed");
+  CLI::Option* target = add_target_options(command, options, "NAME", kOneTarget);
+  add_gate_options(command, options.gate, target);
+  add_verify_options(command, options);
+  return target;
+}
+
 CLI::App& add_fix(CLI::App& app, FixCommand& options) {
   CLI::App& command = add_command(app, "fix", "Rewrite a model so that it runs on a target, with the same results",
                                   kFixExamples, options);
   add_model(command, options.model);
   command.add_option("-o,--output", options.output, "The new model")->required()->option_text("FILE");
-  command.add_option("--inputs", options.inputs, "Cut the model, and make these tensors its inputs")
+  add_fixing_options(command, options);
+  return command;
+}
+
+CLI::App& add_split(CLI::App& app, SplitCommand& options) {
+  CLI::App& command = add_command(
+      app, "split", "Fix a model, and cut it into parts for a target and parts for elsewhere", kSplitExamples, options);
+  add_model(command, options.model);
+  command.add_option("-o,--output", options.output, "The folder for the parts and parts.json")
+      ->required()
+      ->option_text("FOLDER");
+  command.add_option("--at", options.cuts, "Cut after these nodes, tensors or globs too")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->option_text("A,B");
-  command.add_option("--outputs", options.outputs, "Cut the model, and make these its only outputs")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->option_text("A,B");
-  command.add_flag("--all", options.all, "Name every node that is changed");
-  add_gate_options(command, options.gate, add_target_options(command, options, "NAME", kOneTarget));
+      ->option_text("NODE");
+  add_fixing_options(command, options)->required();
   return command;
 }
 
@@ -378,6 +429,7 @@ void add_commands(CLI::App& app, Console& console, Action& chosen) {
   offer(app, add_profile, console, chosen);
   offer(app, add_check, console, chosen);
   offer(app, add_fix, console, chosen);
+  offer(app, add_split, console, chosen);
   offer(app, add_graph, console, chosen);
   offer(app, add_report, console, chosen);
   offer(app, add_diff, console, chosen);

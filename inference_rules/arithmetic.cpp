@@ -118,6 +118,8 @@ void unary(InferContext& n, const std::function<Element(const Element&, DataType
 }
 
 Element negated(const Element& x, DataType type) {
+  // 0 - x would lose the sign of a zero.
+  if (const auto* real = std::get_if<double>(&x)) return -*real;
   return subtract(element_of(0, type), x, type);
 }
 
@@ -126,7 +128,10 @@ void neg(InferContext& n) {
 }
 
 void absolute(InferContext& n) {
-  unary(n, [](const Element& x, DataType type) { return maximum(x, negated(x, type), type); });
+  unary(n, [](const Element& x, DataType type) -> Element {
+    if (const auto* real = std::get_if<double>(&x)) return std::abs(*real);
+    return maximum(x, negated(x, type), type);
+  });
 }
 
 void relu(InferContext& n) {

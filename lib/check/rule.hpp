@@ -20,6 +20,8 @@ struct Rule {
   std::string_view source;
   /// It is a warning, not a note, where it leaves a node supported.
   bool warns = false;
+  /// The same operator may pass it at another opset.
+  bool depends_on_opset = false;
 };
 
 }  // namespace onnxscope

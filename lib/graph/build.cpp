@@ -121,6 +121,8 @@ EditableGraph::EditableGraph(const Analysis& analysis, Functions functions)
     entry.is_overridable = is_overridable[tensor.id];
   }
   GraphBuilder(*this, functions).add_analyzed(analysis.main, subgraphs_.emplace_back(&model().graph), nullptr);
+  if (model().pinned_names.empty()) return;
+  for (Edge& entry : edges_) entry.output_count += model().pinned_names.count(model().name_of(entry.id));
 }
 
 }  // namespace onnxscope

@@ -44,7 +44,7 @@ void remove_if_unused(EditableGraph& graph, const Tensor* tensor, const OpFilter
 std::vector<const Op*> remove_dead_code(EditableGraph& graph) {
   std::vector<const Op*> removed;
   for (Op& op : graph.ops() | std::views::reverse) {
-    if (!op.is_live() || op.owner() != nullptr || !is_dead(graph, op)) continue;
+    if (!op.is_live() || !is_dead(graph, op)) continue;
     graph.remove_with_subgraphs(op);
     removed.push_back(&op);
   }

@@ -20,7 +20,7 @@ bool can_remove_no_op(const EditableGraph& graph, const Op& op, const Tensor* in
 /// Removes the op that produces this tensor if none of its outputs is used, and likewise the ops before it.
 void remove_if_unused(EditableGraph& graph, const Tensor* tensor, const OpFilter& can_remove);
 
-/// Removes every op of the main graph that no output needs. Returns them in execution order.
+/// Removes every op that no output needs. Returns them in execution order.
 std::vector<const Op*> remove_dead_code(EditableGraph& graph);
 
 }  // namespace onnxscope

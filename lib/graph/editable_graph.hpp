@@ -6,6 +6,7 @@
 #include <optional>
 #include <ranges>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -57,7 +58,7 @@ class EditableGraph {
   size_t use_count(const Tensor* tensor) const { return tensor == nullptr ? 0 : edge(tensor).use_count; }
   /// Null unless exactly one op uses the tensor, once, and it is not an output.
   Op* sole_reader(const Tensor* tensor) const;
-  /// Of the model, or of a subgraph.
+  /// Of the model or of a subgraph, or a tensor whose name the model pins.
   bool is_output(const Tensor* tensor) const { return tensor != nullptr && edge(tensor).output_count > 0; }
   bool is_input(const Tensor* tensor) const;
   bool is_used(const Tensor* tensor) const { return use_count(tensor) > 0 || is_output(tensor); }
@@ -83,6 +84,8 @@ class EditableGraph {
   std::string unique_name(const std::string& wanted);
   /// For a graph that is never saved: new names may then equal the model's, which saves listing those.
   void allow_name_clashes() { taken_names_.insert(""); }
+  /// New nodes may then have attributes that point into that model.
+  void keep_alive(std::shared_ptr<const Model> other) { storage_->keep_alive(std::move(other)); }
   const Tensor* add_tensor(const std::string& name, Value value);
   /// In the graph of `user`. Empty `raw` data stands for weights that are absent.
   const Tensor* add_initializer(const Op& user, const std::string& name, DataType dtype, std::span<const int64_t> dims,
@@ -129,6 +132,7 @@ class EditableGraph {
   void fold(Op& op);
   /// The same for an op with one output of a static shape, which becomes an initializer with this raw data.
   void fold(Op& op, std::string_view raw);
+  void fold(Op& op, const Constant& contents);
 
  private:
   friend class GraphBuilder;
@@ -167,11 +171,12 @@ class EditableGraph {
   std::deque<Constant> added_constants_;
   std::vector<std::string_view> added_names_;  // continues the model's name table
   std::unordered_set<std::string_view> taken_names_;
+  std::unordered_map<std::string, int> name_copies_;
   /// The text and the bytes that additions point into. Models that are made of this graph share them.
   std::shared_ptr<Storage> storage_;
 };
 
-/// The graph as a model, without the initializers and annotations of the main graph that nothing uses.
+/// The graph as a model, without the initializers and annotations that nothing uses.
 /// Throws std::logic_error if functions or subgraphs were inlined.
 Model to_model(const EditableGraph& graph);
 

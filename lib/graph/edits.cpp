@@ -15,7 +15,7 @@ std::string EditableGraph::unique_name(const std::string& wanted) {
     for (const Op& op : ops_) taken_names_.insert(op.node->name);
   }
   std::string name = wanted;
-  for (int copy = 2; taken_names_.contains(name); ++copy) name = fmt::format("{}_{}", wanted, copy);
+  while (taken_names_.contains(name)) name = fmt::format("{}_{}", wanted, ++name_copies_[wanted] + 1);
   taken_names_.insert(storage_->keep(name));
   return name;
 }
@@ -239,8 +239,12 @@ void EditableGraph::fold(Op& op) {
 void EditableGraph::fold(Op& op, std::string_view raw) {
   const Tensor* output = op.outputs.at(0);
   const std::vector<int64_t> dims = output->value.shape.value().sizes().value();
-  op.subgraph->added_initializers.push_back(
-      {.tensor = id_of(output), .constant = make_constant(*storage_, name_of(output), output->value.dtype, dims, raw)});
+  fold(op, make_constant(*storage_, name_of(output), output->value.dtype, dims, raw));
+}
+
+void EditableGraph::fold(Op& op, const Constant& contents) {
+  const Tensor* output = op.outputs.at(0);
+  op.subgraph->added_initializers.push_back({.tensor = id_of(output), .constant = contents});
   remove_with_subgraphs(op);
   mark_constant(output);
 }

@@ -26,8 +26,11 @@ int depth_of(const Pattern& pattern) {
 
 bool may_end_at(const Pattern& pattern, const Node& node) {
   const auto fits = [&](const Pattern& alternative) { return may_end_at(alternative, node); };
-  const bool is_named = node.domain.empty() && std::ranges::find(pattern.operators, node.op) != pattern.operators.end();
-  return is_named || std::ranges::any_of(pattern.alternatives, fits);
+  const auto names_it = [&](std::string_view name) {
+    if (name == kAnyOperator) return true;
+    return node.domain.empty() ? name == node.op : name.ends_with(node.op) && name == node.qualified_op();
+  };
+  return std::ranges::any_of(pattern.operators, names_it) || std::ranges::any_of(pattern.alternatives, fits);
 }
 
 class Matcher {

@@ -11,12 +11,14 @@
 
 namespace onnxscope {
 
+inline constexpr std::string_view kAnyOperator = "*";
+
 /// Describes a tensor, and the ops that produce it. All parts that have one name must match the same tensor.
 struct Pattern {
   using Test = std::function<bool(const EditableGraph&, const Tensor&)>;
 
   std::string_view name;
-  /// Empty if any tensor will do, whatever produces it.
+  /// As Node::qualified_op gives them. Empty if any tensor will do, whatever produces it.
   std::vector<std::string_view> operators;
   /// Empty if any inputs will do.
   std::vector<Pattern> operands;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "lib/model/io/encode.hpp"
 
@@ -22,6 +23,12 @@ void append_operator(std::string& key, const Op& op) {
   for (const Attribute& attribute : op.node->attributes) key += encode_attribute(attribute);
 }
 
+/// For an element that a double cannot hold.
+int64_t exact_integer(const EditableGraph& graph, const Value& value, size_t index) {
+  if (value.stored != nullptr) return graph.read(*value.stored).value().integer(static_cast<int64_t>(index));
+  return std::get<Dim>(value.elements->at(index)).offset();
+}
+
 /// Returns false, and appends nothing, unless the tensor is small and its contents are known.
 bool append_contents(std::string& key, const EditableGraph& graph, const Tensor& tensor) {
   const auto count = tensor.value.shape ? tensor.value.shape->numel().constant() : std::nullopt;
@@ -30,7 +37,11 @@ bool append_contents(std::string& key, const EditableGraph& graph, const Tensor&
   key += '=';
   append_bytes(key, tensor.value.dtype);
   append_bytes(key, std::array{tensor.value.shape->rank(), *count});
-  for (const double number : *numbers) append_bytes(key, number);
+  for (size_t i = 0; i < numbers->size(); ++i) {
+    append_bytes(key, (*numbers)[i]);
+    if (is_integer(tensor.value.dtype) && std::abs((*numbers)[i]) >= 0x1p53)
+      append_bytes(key, exact_integer(graph, tensor.value, i));
+  }
   return true;
 }
 
@@ -39,7 +50,7 @@ bool append_contents(std::string& key, const EditableGraph& graph, const Tensor&
 std::string computation_key(const EditableGraph& graph, const Op& op) {
   std::string key;
   append_operator(key, op);
-  append_bytes(key, op.owner() != nullptr ? op.owner()->index : SIZE_MAX);
+  append_bytes(key, std::bit_cast<uintptr_t>(op.owner() != nullptr ? op.subgraph : nullptr));
   for (const Tensor* input : op.inputs) {
     if (graph.is_fixed(input) && append_contents(key, graph, *input)) continue;
     key += '@';

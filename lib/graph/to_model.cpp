@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "lib/graph/editable_graph.hpp"
+#include "lib/model/edit/traversal.hpp"
 #include "lib/model/node_order.hpp"
 
 namespace onnxscope {
@@ -32,10 +33,11 @@ class Exporter {
     open_.pop_back();
     sort_for_execution(result.nodes);
 
-    const auto is_kept = [&](TensorId id) {
-      return homes_[id] == &subgraph && (subgraph.owner != nullptr || is_used_[id]);
-    };
-    std::erase_if(result.initializers, [&](const Initializer& initializer) { return !is_kept(initializer.tensor); });
+    const auto is_kept = [&](TensorId id) { return homes_[id] == &subgraph && (is_used_[id] || is_pinned(id)); };
+    std::erase_if(result.initializers, [&](const Initializer& initializer) {
+      // The position of a subgraph's input counts.
+      return !is_kept(initializer.tensor) && (subgraph.owner == nullptr || !initializer.is_listed_as_input);
+    });
     for (const Declaration& annotation : source.annotations) {
       if (is_kept(annotation.tensor)) result.annotations.push_back(annotation);
     }
@@ -43,6 +45,11 @@ class Exporter {
   }
 
  private:
+  bool is_pinned(TensorId id) const {
+    const Model& model = graph_.model();
+    return id < model.tensor_names.size() && model.pinned_names.contains(model.name_of(id));
+  }
+
   void add_definitions(const Subgraph& subgraph, Graph& result) {
     const auto define = [&](TensorId id) { return id != kNoTensor && std::exchange(homes_[id], &subgraph) == nullptr; };
     for (const auto& [tensor, type] : subgraph.inputs) {
@@ -101,6 +108,7 @@ Model to_model(const EditableGraph& graph) {
   model.storage = graph.storage_;
   model.tensor_names.insert(model.tensor_names.end(), graph.added_names_.begin(), graph.added_names_.end());
   model.graph = Exporter(graph, model.tensor_names.size()).export_graph(graph.subgraphs().front());
+  if (!model.data_files.empty()) list_data_files(model);
   return model;
 }
 

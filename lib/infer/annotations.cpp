@@ -30,7 +30,7 @@ std::unordered_set<TensorId> feeding_failing_branches(const Analysis& analysis) 
   while (!pending.empty()) {
     const Tensor* tensor = pending.back();
     pending.pop_back();
-    if (tensor == nullptr || tensor->producer == nullptr || !feeding.insert(tensor->id).second) continue;
+    if (tensor == nullptr || !feeding.insert(tensor->id).second || tensor->producer == nullptr) continue;
     std::ranges::copy(tensor->producer->reads(), std::back_inserter(pending));
     for (const Run& body : tensor->producer->bodies) std::ranges::copy(body.outputs, std::back_inserter(pending));
   }
@@ -65,6 +65,8 @@ Annotations annotations_of(const Analysis& analysis) {
   for (const auto& [id, entry] : known) {
     const auto& [value, shape] = entry;
     if (value->kind == ValueKind::Map || value->dtype == DataType::Unknown) continue;
+    if (named_only.contains(id) && std::ranges::count(analysis.model->graph.inputs, id, &Declaration::tensor) > 0)
+      continue;
     DeclaredType& type = annotations[id];
     type = {.kind = value->kind, .optional = value->present.has_value(), .dtype = value->dtype};
     if (!shape) continue;

@@ -108,6 +108,7 @@ Model Model::without_graph() const {
           .opsets = opsets,
           .functions = functions,
           .tensor_names = tensor_names,
+          .pinned_names = pinned_names,
           .data_files = data_files,
           .storage = storage};
 }

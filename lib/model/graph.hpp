@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace onnxscope {
 
 class FileBytes;
 struct Graph;
+struct Model;
 
 /// An index into Model::tensor_names. Each definition in each graph has its own, whatever its name.
 using TensorId = uint32_t;
@@ -169,9 +171,12 @@ class Storage {
   explicit Storage(std::shared_ptr<const Storage> original = {}) : original_(std::move(original)) {}
 
   std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
+  /// For parts that are taken from another model.
+  void keep_alive(std::shared_ptr<const Model> other) { models_.push_back(std::move(other)); }
 
  private:
   std::shared_ptr<const Storage> original_;
+  std::vector<std::shared_ptr<const Model>> models_;
   std::deque<std::string> texts_;
 };
 
@@ -185,6 +190,8 @@ struct Model {
   std::vector<std::string_view> tensor_names;
   /// Names that several constants of one graph have. As in ONNX Runtime, the last counts, and the others are left out.
   std::vector<std::string_view> redefined_constants;
+  /// Tensors that edits must keep under these names, although no node needs them to.
+  std::unordered_set<std::string_view> pinned_names;
   std::vector<std::string_view> data_files;  // every location that external data names
   std::shared_ptr<Storage> storage = std::make_shared<Storage>();
 

@@ -1,6 +1,8 @@
 #include "lib/rewrite/builders.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "lib/symbolic/printer.hpp"
 
@@ -12,6 +14,7 @@ constexpr int64_t kMaxRewrittenChannels = int64_t{1} << 20U;
 /// A tensor that holds the dim at run time, or null if none of the root's inputs has that dim.
 const Tensor* read_dim(Rewrite& r, const Dim& dim) {
   for (size_t i = 0; i < r.op().inputs.size(); ++i) {
+    if (!r.has_input(i)) continue;
     const Shape& shape = r.shape(i);
     const auto found = std::ranges::find(shape, dim);
     if (found != shape.end())
@@ -78,7 +81,88 @@ std::vector<Attribute> attributes_except(const Node& node, std::initializer_list
   return kept;
 }
 
+Integers all_axes(int64_t rank) {
+  Integers axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Integers permutation(const NodeView& transpose) {
+  if (transpose.node().find("perm") != nullptr) return transpose.node().integers("perm");
+  Integers reversed = all_axes(transpose.shape().rank());
+  std::ranges::reverse(reversed);
+  return reversed;
+}
+
+Integers inverse_permutation(const Integers& order) {
+  Integers inverse(order.size());
+  for (int64_t axis = 0; axis < std::ssize(order); ++axis) inverse.at(order[axis]) = axis;
+  return inverse;
+}
+
+Shape permuted(const Shape& shape, const Integers& order) {
+  Shape moved;
+  for (const int64_t axis : order) moved.push_back(shape[axis]);
+  return moved;
+}
+
+Integers pads_of_all_axes(const NodeView& pad) {
+  const int64_t rank = pad.shape().rank();
+  const Reals given = pad.list("pads", 1);
+  const Reals axes = pad.list("axes", 3);
+  const size_t count = given.size() / 2;
+  Integers pads(2 * rank, 0);
+  for (size_t i = 0; i < given.size(); ++i) {
+    const auto axis = axes.empty() ? static_cast<int64_t>(i % count) : static_cast<int64_t>(axes.at(i % count));
+    pads.at((axis + rank) % rank + (i < count ? 0 : rank)) = static_cast<int64_t>(given[i]);
+  }
+  return pads;
+}
+
+std::vector<Attribute> convolution_attributes(const Window& window, int64_t groups) {
+  const auto list = [&](int64_t WindowAxis::* member) {
+    Integers values;
+    for (const WindowAxis& axis : window.axes) values.push_back(axis.*member);
+    return values;
+  };
+  Integers pads = list(&WindowAxis::pad_begin);
+  std::ranges::copy(list(&WindowAxis::pad_end), std::back_inserter(pads));
+  return {{"dilations", list(&WindowAxis::dilation)},
+          {"group", groups},
+          {"kernel_shape", list(&WindowAxis::kernel)},
+          {"pads", pads},
+          {"strides", list(&WindowAxis::stride)}};
+}
+
+Affine normalization_map(const Rewrite& r, const NodeView& normalization) {
+  const double epsilon = normalization.node().real("epsilon", 1e-5F);
+  const auto parameter = [&](size_t index) { return r.contents(normalization.input(index)); };
+  const LazyReals scale = [epsilon, gain = parameter(1), variance = parameter(4)] {
+    Reals values = gain();
+    const Reals variances = variance();
+    for (size_t i = 0; i < values.size(); ++i) values[i] /= std::sqrt(variances.at(i) + epsilon);
+    return values;
+  };
+  const LazyReals shift = [scale, bias = parameter(2), mean = parameter(3)] {
+    Reals values = bias();
+    const Reals means = mean();
+    const Reals scales = scale();
+    for (size_t i = 0; i < values.size(); ++i) values[i] -= means.at(i) * scales.at(i);
+    return values;
+  };
+  return {scale, shift};
+}
+
+const Tensor* transpose(Rewrite& r, const Tensor* x, const Integers& order) {
+  return std::ranges::is_sorted(order) ? x : r.add("Transpose", {x}, {{"perm", order}});
+}
+
+const Tensor* concat(Rewrite& r, const std::vector<const Tensor*>& parts, int64_t axis) {
+  return parts.size() == 1 ? parts.front() : r.add("Concat", parts, {{"axis", axis}});
+}
+
 const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shape& to) {
+  if (from == to) return x;
   require(r.opset() >= 5, "its opset is below 5");
   if (const auto target = constant_target(from, to)) return r.add("Reshape", {x, r.integers(*target)});
   std::vector<const Tensor*> entries;
@@ -95,6 +179,18 @@ const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shap
 const Tensor* slice(Rewrite& r, const Tensor* x, const Integers& axes, const Integers& starts, const Integers& ends) {
   if (r.opset() < 10) return r.add("Slice", {x}, {{"axes", axes}, {"starts", starts}, {"ends", ends}});
   return r.add("Slice", {x, r.integers(starts), r.integers(ends), r.integers(axes)});
+}
+
+const Tensor* with_axes(Rewrite& r, std::string_view op, const Tensor* x, const Integers& axes,
+                        std::vector<Attribute> attributes) {
+  const int first_opset_with_input = op.starts_with("Reduce") && op != "ReduceSum" ? 18 : 13;
+  if (r.opset() >= first_opset_with_input) return r.add(op, {x, r.integers(axes)}, std::move(attributes));
+  attributes.push_back({"axes", axes});
+  return r.add(op, {x}, std::move(attributes));
+}
+
+const Tensor* reduce(Rewrite& r, std::string_view op, const Tensor* x, const Integers& axes, KeepDims keep) {
+  return with_axes(r, op, x, axes, {{"keepdims", int64_t{keep == KeepDims::Yes ? 1 : 0}}});
 }
 
 const Tensor* cast(Rewrite& r, const Tensor* x, DataType to) {

@@ -1,56 +1,45 @@
-// Cleans a model up and, for a target, rewrites the nodes that it does not support.
+// Cleans a model up and, for a target, rewrites what that target does not support.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "lib/infer/analyze.hpp"
+#include "lib/rewrite/log.hpp"
 #include "lib/rewrite/score.hpp"
 
 namespace onnxscope::rewrite {
-
-/// A model with its analysis. Each pass reads one of these and makes the next.
-struct Snapshot {
-  Snapshot(Model edited, const InferRules& rules, const ShapeOptions& options)
-      : model(std::make_unique<const Model>(std::move(edited))), analysis(analyze(*model, rules, options)) {}
-
-  std::unique_ptr<const Model> model;
-  Analysis analysis;
-};
 
 struct FixOptions {
   /// Sizes that are numbers or names are written into the model. `--dim old=new` renames.
   ShapeOptions shapes;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
+  std::optional<int> opset;
+  bool embed_weights = false;
+  bool strip_quantization = false;
   /// Missing if there is no target.
-  Place place;
+  std::optional<Judge> judge;
 };
 
-struct Change {
-  std::string id;
-  /// A node, an input or an output.
-  std::string subject;
-  std::string description;
-};
-
-struct Skipped {
-  std::string node;
-  std::string why;
+/// The step between two neighbouring int8 values of a tensor.
+struct TensorScale {
+  std::string tensor;
+  float scale = 0;
 };
 
 struct Fixed {
   /// With the new sizes, and cut if that was asked, but otherwise as it was.
   Snapshot before;
+  /// The options that are not written into that model, and still hold for it.
+  ShapeOptions remaining_options;
   std::optional<Snapshot> after;  // missing if the model cannot run
   std::optional<Placement> placement_before;
   std::optional<Placement> placement_after;
-  std::vector<Change> changes;
+  Log log;
   std::vector<Skipped> skipped;
-  /// What the changes rely on that the file does not state.
-  std::vector<std::string> conditions;
+  /// Those of the Q/DQ nodes that were stripped.
+  std::vector<TensorScale> scales;
 };
 
 /// Throws InputError. The result shares the model's file.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,138 +13,220 @@
 namespace onnxscope::rewrite {
 namespace {
 
-// One rewrite can leave a node that another applies to.
+// A rewrite can make its neighbour fit another pattern.
 constexpr int kMaxRewriteRounds = 4;
+// An edit is judged after this many further rewrites of the nodes that it adds.
+constexpr int kMaxFollowUps = 2;
+// To avoid a fallback, one edit may add as many MACs as the model has, or this many.
+constexpr double kMacsAlwaysAffordable = 1 << 28;
 
-/// One application of a rule, by the nodes that it removed and added.
+using NodeNames = std::unordered_set<std::string>;
+
+/// One application of a rule, by the paths of the nodes that it removed and added.
 struct Edit {
   const Step* root = nullptr;
-  std::vector<const Node*> removed;
-  std::vector<const Node*> added;
+  std::vector<std::string> removed;
+  std::vector<std::string> added;
 };
 
-/// The main graph's nodes, by name.
-class Statuses {
+/// The placements of nodes, by their paths.
+class NodeScores {
  public:
-  explicit Statuses(const Placement& placement) {
-    for (const NodePlacement& node : placement.nodes) {
-      if (node.step != nullptr && node.step->site.owner == nullptr) statuses_.emplace(node.name, node.status);
-    }
+  explicit NodeScores(const Placed& model) : model_(model) {
+    for (const NodePlacement& node : model.placement.nodes) nodes_.emplace(node.name, &node);
   }
 
-  PlacementScore score(const std::vector<const Node*>& nodes) const {
-    PlacementScore total;
-    for (const Node* node : nodes) {
-      if (const auto found = statuses_.find(node->name); found != statuses_.end()) total.add(found->second, node->op);
+  /// With the MACs of all of them.
+  std::pair<PlacementScore, double> of(const std::vector<std::string>& paths) const {
+    PlacementScore score;
+    double macs = 0;
+    for (const std::string& name : paths) {
+      const auto found = nodes_.find(name);
+      if (found == nodes_.end()) continue;
+      score.add(found->second->own_status, model_.macs_of(*found->second));
+      macs += model_.macs_of(*found->second);
     }
-    return total;
+    return {score, macs};
   }
 
  private:
-  std::unordered_map<std::string_view, Status> statuses_;
+  const Placed& model_;
+  std::unordered_map<std::string_view, const NodePlacement*> nodes_;
 };
 
 class Improver {
  public:
-  Improver(Snapshot& snapshot, Placement& placement, const Place& place, PassContext& context)
-      : snapshot_(snapshot), placement_(placement), place_(place), context_(context) {}
+  /// With a scope, it rewrites only those nodes and what they become.
+  Improver(Placed& model, const Judge& judge, PassContext& context, int depth = 0, NodeNames scope = {})
+      : model_(model), judge_(judge), context_(context), depth_(depth), scope_(std::move(scope)) {}
 
-  bool try_everywhere(const RewriteRule& rule) {
-    std::unordered_set<const Step*> roots;
-    for (const size_t position : nodes_to_rewrite(placement_)) {
-      const Step* step = placement_.nodes[position].step;
-      if (may_end_at(rule.roots.front(), *step->node)) roots.insert(step);
+  /// Returns the edits that it kept. Their roots are no longer valid.
+  std::vector<Edit> run() {
+    for (int round = 0; round < kMaxRewriteRounds; ++round) {
+      const auto applies = [&](const RewriteRule& rule) { return try_everywhere(rule); };
+      if (std::ranges::count_if(rewrite_rules(), applies) == 0 || depth_ > 0) break;
     }
-    // All at once first, because each trial is a check of the whole model.
-    while (!roots.empty()) {
-      if (try_together(rule, roots)) return true;
-    }
-    return false;
+    return std::move(kept_);
   }
 
   std::vector<Skipped> skipped() const {
     std::vector<Skipped> list;
-    for (const NodePlacement& node : placement_.nodes) {
+    for (const NodePlacement& node : model_.placement.nodes) {
       const auto reason = reasons_.find(node.name);
-      if (node.status > Status::Supported && reason != reasons_.end()) list.push_back({node.name, reason->second});
+      if (node.own_status > Status::Supported && reason != reasons_.end()) list.push_back({node.name, reason->second});
     }
     return list;
   }
 
  private:
-  /// Keeps the result if it is better. Otherwise leaves fewer roots for the next trial.
-  bool try_together(const RewriteRule& rule, std::unordered_set<const Step*>& roots) {
-    std::optional<EditableGraph> graph(snapshot_.analysis);
-    std::vector<Edit> edits = apply(rule, std::exchange(roots, {}), *graph);
-    if (edits.empty()) return false;
-    remove_dead_code(*graph);
-    Snapshot trial = context_.analyze(to_model(*graph));
-    Placement outcome = place_(trial.analysis);
+  using Roots = std::unordered_set<const Step*>;
 
-    const Statuses before(placement_);
-    const Statuses after(outcome);
-    const auto helps = [&](const Edit& edit) { return after.score(edit.added) < before.score(edit.removed); };
+  /// What is needed to look for matches in the current model.
+  struct Survey {
+    explicit Survey(const Analysis& analysis) : graph(analysis) {}
+
+    EditableGraph graph;
+    Roots failing;
+  };
+
+  Survey& survey() {
+    if (survey_) return *survey_;
+    survey_.emplace(model_.snapshot.analysis);
+    for (const size_t position : nodes_to_rewrite(model_.placement)) {
+      const NodePlacement& node = model_.placement.nodes[position];
+      if (depth_ == 0 || scope_.contains(node.name)) survey_->failing.insert(node.step);
+    }
+    return *survey_;
+  }
+
+  Roots find_roots(const RewriteRule& rule) {
+    auto& [graph, failing] = survey();
+    const bool is_wanted_anywhere =
+        rule.joins_partitions && depth_ == 0 && (model_.score.partitions > 1 || !failing.empty());
+    Roots roots;
+    if (failing.empty() && !is_wanted_anywhere) return roots;
+    const auto fails = [&](const Op* op) { return failing.contains(op->step); };
+    for (Op& op : graph.live_ops()) {
+      const auto found = holds_in_every_run(op.step) ? match(graph, op, rule.roots) : std::nullopt;
+      if (!found || (!is_wanted_anywhere && std::ranges::none_of(found->ops(), fails))) continue;
+      if (!given_up_.contains({&rule, path(op)})) roots.insert(op.step);
+    }
+    return roots;
+  }
+
+  bool try_everywhere(const RewriteRule& rule) {
+    // All at once first, because each trial is a check of the whole model.
+    Roots roots = find_roots(rule);
+    const Roots all = roots;
+    while (!roots.empty()) {
+      if (try_together(rule, roots)) return true;
+    }
+    for (const Step* root : all) given_up_.emplace(&rule, path(*root));
+    return false;
+  }
+
+  /// Keeps the result if it is better. Otherwise leaves fewer roots for the next trial.
+  bool try_together(const RewriteRule& rule, Roots& roots) {
+    PassContext trial = context_.with_empty_log();
+    std::vector<Edit> edits;
+    auto edited = apply(rule, std::exchange(roots, {}), edits, trial.log);
+    if (!edited) return false;
+    Placed outcome = judge_.placed(clean(trial.analyze(std::move(*edited)), trial));
+    follow_up(outcome, edits, trial);
+
+    const NodeScores before(model_);
+    const NodeScores after(outcome);
+    const double affordable = std::max(model_.total_macs(), kMacsAlwaysAffordable);
+    const auto is_too_costly = [&](const Edit& edit) {
+      const auto [score, macs] = before.of(edit.removed);
+      return score.rejected == 0 && after.of(edit.added).second - macs > affordable;
+    };
+    const auto helps = [&](const Edit& edit) {
+      return after.of(edit.added).first < before.of(edit.removed).first && !is_too_costly(edit);
+    };
     const auto useless = std::ranges::stable_partition(edits, helps);
-    if (useless.empty() && !trial.analysis.failure && score_model(outcome) < score_model(placement_)) {
-      list(rule, edits);
-      graph.reset();  // it refers to the old snapshot
-      placement_ = std::move(outcome);
-      snapshot_ = std::move(trial);
+    // Edits that do not help alone may still help their neighbours, or join partitions.
+    const bool is_one_group =
+        useless.empty() || (useless.size() == edits.size() && std::ranges::none_of(edits, is_too_costly));
+    if (is_one_group && !outcome.snapshot.analysis.failure && outcome.score < model_.score) {
+      keep(std::move(outcome), std::move(edits), std::move(trial.log));
       return true;
     }
     // If each edit helps and the whole does not, some of them harm their neighbours.
     const auto first_dropped = useless.empty() ? edits.begin() + std::ssize(edits) / 2 : useless.begin();
     for (const Edit& edit : std::span(edits.begin(), first_dropped)) roots.insert(edit.root);
     for (const Edit& edit : std::span(first_dropped, edits.end())) {
-      reasons_.try_emplace(edit.root->node->name, fmt::format("as {}, it would be no better", rule.description));
+      const char* outcome_text = is_too_costly(edit) ? "more than double the MACs" : "be no better";
+      reasons_.try_emplace(path(*edit.root), fmt::format("as {}, it would {}", rule.description, outcome_text));
     }
     return false;
   }
 
-  std::vector<Edit> apply(const RewriteRule& rule, const std::unordered_set<const Step*>& roots, EditableGraph& graph) {
-    std::vector<Edit> edits;
+  std::optional<Model> apply(const RewriteRule& rule, const Roots& roots, std::vector<Edit>& edits, Log& log) {
+    EditableGraph graph(model_.snapshot.analysis);
+    Discontinuities discontinuities(graph);
     for (Op& op : graph.live_ops()) {
       auto found = roots.contains(op.step) ? match(graph, op, rule.roots) : std::nullopt;
       if (!found) continue;
       Rewrite rewrite(graph, std::move(*found));
-      if (const auto why = try_rule(rule, rewrite)) {
-        if (!why->empty()) reasons_[op.node->name] = fmt::format("it cannot become {}: {}", rule.description, *why);
+      if (const auto why = try_rule(rule, rewrite, discontinuities)) {
+        if (!why->empty()) reasons_[path(op)] = fmt::format("it cannot become {}: {}", rule.description, *why);
         continue;
       }
-      rewrite.commit();
       Edit& edit = edits.emplace_back(op.step);
-      for (const Op* matched : rewrite.matched_ops()) {
-        if (matched->is_removed) edit.removed.push_back(matched->node);
+      for (const Op* removed : rewrite.commit(rule, log)) edit.removed.push_back(path(*removed));
+      for (const Op* added : rewrite.added_ops()) edit.added.push_back(path(*added));
+    }
+    return edits.empty() ? std::nullopt : std::optional(to_model(graph));
+  }
+
+  /// Rewrites the new nodes that the target does not support either, and counts the results as part of their edits.
+  void follow_up(Placed& outcome, std::vector<Edit>& edits, PassContext& trial) const {
+    if (depth_ == kMaxFollowUps || outcome.snapshot.analysis.failure) return;
+    std::unordered_map<std::string, Edit*> owners;
+    NodeNames scope;
+    for (Edit& edit : edits) {
+      for (const std::string& name : edit.added) owners[name] = &edit;
+      scope.insert(edit.added.begin(), edit.added.end());
+    }
+    for (const Edit& further : Improver(outcome, judge_, trial, depth_ + 1, std::move(scope)).run()) {
+      const auto own =
+          std::ranges::find_if(further.removed, [&](const std::string& name) { return owners.contains(name); });
+      if (own == further.removed.end()) continue;
+      Edit* edit = owners.at(*own);
+      for (const std::string& name : further.added) {
+        if (owners.emplace(name, edit).second) edit->added.push_back(name);
       }
-      for (const Op* added : rewrite.added_ops()) edit.added.push_back(added->node);
-    }
-    return edits;
-  }
-
-  void list(const RewriteRule& rule, const std::vector<Edit>& edits) {
-    for (const Edit& edit : edits) {
-      const Node& node = *edit.root->node;
-      reasons_.erase(node.name);
-      context_.changes.push_back(
-          {std::string(rule.id), node.name, fmt::format("{} became {}", node.op, rule.description)});
     }
   }
 
-  Snapshot& snapshot_;
-  Placement& placement_;
-  const Place& place_;
+  void keep(Placed outcome, std::vector<Edit> edits, Log log) {
+    for (Edit& edit : edits) {
+      reasons_.erase(path(*edit.root));
+      scope_.insert(edit.added.begin(), edit.added.end());
+      kept_.push_back(std::move(edit));
+    }
+    context_.log.append(std::move(log));
+    survey_.reset();  // it refers to the old model
+    model_ = std::move(outcome);
+  }
+
+  Placed& model_;
+  const Judge& judge_;
   PassContext& context_;
+  int depth_;
+  NodeNames scope_;
+  std::optional<Survey> survey_;
+  std::vector<Edit> kept_;
+  std::set<std::pair<const RewriteRule*, std::string>> given_up_;
   std::map<std::string, std::string> reasons_;  // by node
 };
 
 }  // namespace
 
-std::vector<Skipped> improve(Snapshot& snapshot, Placement& placement, const Place& place, PassContext& context) {
-  Improver improver(snapshot, placement, place, context);
-  for (int round = 0; round < kMaxRewriteRounds; ++round) {
-    const auto applies = [&](const RewriteRule& rule) { return improver.try_everywhere(rule); };
-    if (std::ranges::count_if(rewrite_rules(), applies) == 0) break;
-  }
+std::vector<Skipped> improve(Placed& model, const Judge& judge, PassContext& context) {
+  Improver improver(model, judge, context);
+  improver.run();
   return improver.skipped();
 }
 

@@ -48,11 +48,12 @@ ShapeOptions with_renamings_as_shapes(ShapeOptions given, const Analysis& origin
 
 /// Restates each dim that differs between the two analyses. False if none does.
 bool restate(DeclaredType& type, const Value& before, const Value& after) {
-  if (!after.shape || after.kind != ValueKind::Tensor) return false;
+  if (!after.shape || after.kind != ValueKind::Tensor || after.dtype == DataType::Unknown) return false;
   if (!type.shape || !before.shape || before.shape->rank() != after.shape->rank() ||
       std::ssize(*type.shape) != after.shape->rank()) {
     const bool differs = describe(before) != describe(after);
     if (differs) type.shape = declared_type(after).shape;
+    if (differs && type.dtype == DataType::Unknown) type.dtype = after.dtype;
     return differs;
   }
   bool changed = false;
@@ -95,7 +96,7 @@ Model pin_sizes(const Model& model, const ShapeOptions& given, PassContext& cont
   for (auto* declarations : {&graph.inputs, &graph.outputs, &graph.annotations}) {
     for (auto& [tensor, type] : *declarations) {
       if (!restate(type, *before[tensor], *after[tensor]) || declarations == &graph.annotations) continue;
-      context.changes.push_back({"size", std::string(model.name_of(tensor)), "now " + to_string(type)});
+      context.log.changes.push_back({"size", std::string(model.name_of(tensor)), "now " + to_string(type)});
     }
   }
   // What --shape states of an operator without a rule is kept as an annotation.

@@ -10,11 +10,14 @@
 #include <vector>
 
 #include "lib/graph/pattern.hpp"
+#include "lib/rewrite/discontinuities.hpp"
+#include "lib/rewrite/evaluate/array.hpp"
+#include "lib/rewrite/log.hpp"
 
 namespace onnxscope::rewrite {
 
-using Integers = std::vector<int64_t>;
-using Reals = std::vector<double>;
+struct RewriteRule;
+
 /// Values that depend on the model's weights. They are computed only if they are needed.
 using LazyReals = std::function<Reals()>;
 
@@ -34,6 +37,9 @@ void require(bool holds, fmt::format_string<Args...> why_not, Args&&... args) {
   if (!holds) throw NotApplicable(fmt::format(why_not, std::forward<Args>(args)...));
 }
 
+/// Runs something that may throw NotApplicable or Unknown. Returns the reason, which may be empty, or else nothing.
+std::optional<std::string> why_not_applicable(const std::function<void()>& action);
+
 /// `check` only needs to know what a rewrite would look like, so it skips the new weights.
 enum class NewWeights : uint8_t { Compute, Skip };
 
@@ -45,23 +51,34 @@ class Rewrite : public NodeView {
   Rewrite& operator=(const Rewrite&) = delete;
   ~Rewrite();
 
+  /// That of the standard operators that it adds, whatever the root's domain is.
+  int opset() const;
   /// The parts that the pattern names.
   const Tensor* tensor(std::string_view name) const { return match_.tensor(name); }
   NodeView matched(std::string_view name) const { return {graph(), match_.op(name)}; }
   /// The contents of a tensor that is stored in the model.
   LazyReals contents(const Tensor* stored) const;
+  Integers stored_integers(const Tensor* stored) const;
   /// From the attribute, or else from the input, which must be stored. Empty if there is neither.
   Integers stored_list(std::string_view attribute, size_t index) const;
 
   /// Returns the new node's output.
   const Tensor* add(std::string_view op, std::vector<const Tensor*> inputs, std::vector<Attribute> attributes = {});
+  /// Returns its outputs. Its name is made up.
+  std::vector<const Tensor*> add_node(Node added, std::vector<const Tensor*> inputs, size_t output_count);
+  void keep_alive(std::shared_ptr<const Model> source) { editable_.keep_alive(std::move(source)); }
+  bool computes_weights() const { return new_weights_ == NewWeights::Compute; }
   // New constants. Reals have the type of the root's output unless another is given.
   const Tensor* integers(const Integers& values);
   const Tensor* reals(const Integers& dims, const Reals& values, std::optional<DataType> type = {});
   const Tensor* weights(const Integers& dims, const LazyReals& values, std::optional<DataType> type = {});
   const Tensor* scalar(double value) { return reals({}, {value}); }
+  const Tensor* add_constant(DataType type, const Integers& dims, std::string_view raw);
 
-  /// Every output of every root must be replaced.
+  /// Completes "the results are the same while ...".
+  void add_condition(std::string condition) { conditions_.push_back(std::move(condition)); }
+
+  /// Every output of every root must be replaced, if it is used.
   void replace(const Tensor* old, const Tensor* replacement) { replacements_.emplace_back(old, replacement); }
   void replace(const Tensor* replacement) { replace(output(), replacement); }
 
@@ -69,18 +86,28 @@ class Rewrite : public NodeView {
   const std::vector<Op*>& added_ops() const { return added_; }
   /// Throws NotApplicable if an output of a root has no replacement.
   void require_complete() const;
-  /// Gives the new nodes the old outputs, and removes the matched ops that nothing else uses.
-  void commit();
+  /// Gives the new nodes the old outputs, and logs that. Returns the ops that are removed, as nothing uses them now.
+  std::vector<const Op*> commit(const RewriteRule& rule, Log& log);
 
  private:
-  const Tensor* add_constant(DataType type, const Integers& dims, std::string_view raw);
+  DataType real_type() const;
 
   EditableGraph& editable_;
   Match match_;
   NewWeights new_weights_;
   std::vector<Op*> added_;
   std::vector<std::pair<const Tensor*, const Tensor*>> replacements_;
+  std::vector<std::string> conditions_;
   bool is_committed_ = false;
+};
+
+inline constexpr const char* kFiniteValues = "no tensor holds an infinity or a NaN";
+
+/// How close the new nodes come to the results of the old ones.
+enum class Fidelity : uint8_t {
+  Exact,
+  Rounds,       // the last bit can differ, so it is not applied before a discontinuity
+  NeedsFinite,  // that too; and weights of 0 turn an infinity into NaN, which becomes a condition
 };
 
 /// Replaces a group of nodes by others that compute the same function.
@@ -89,13 +116,19 @@ struct RewriteRule {
   std::string_view id;
   /// Completes "the node became ...".
   std::string_view description;
-  /// One for each result of the group. The first ends at the node that the target does not support.
+  /// One for each result of the group. It is tried if the target does not support one of the matched nodes.
   std::vector<Pattern> roots;
   /// Throws NotApplicable or Unknown.
   void (*apply)(Rewrite&) = nullptr;
+  Fidelity fidelity = Fidelity::Rounds;
+  /// It is tried on supported nodes too, if the target runs the model in several pieces.
+  bool joins_partitions = false;
 };
 
 /// Applies the rule without committing it. Returns why it does not apply, which may be empty, or else nothing.
-std::optional<std::string> try_rule(const RewriteRule& rule, Rewrite& rewrite);
+std::optional<std::string> try_rule(const RewriteRule& rule, Rewrite& rewrite, Discontinuities& discontinuities);
+/// Commits the first of the rules that applies to the op. Returns whether there was one.
+bool apply_first(std::span<const RewriteRule> rules, EditableGraph& graph, Op& op, Discontinuities& discontinuities,
+                 Log& log);
 
 }  // namespace onnxscope::rewrite

@@ -1,27 +1,48 @@
 #include "lib/rewrite/score.hpp"
 
+#include <algorithm>
+#include <cmath>
+
+#include "lib/profile/profile.hpp"
+
 namespace onnxscope::rewrite {
 
-void PlacementScore::add(Status status, std::string_view op) {
+void PlacementScore::add(Status status, double macs) {
   rejected += status == Status::Rejected ? 1 : 0;
   fallback += status == Status::Fallback ? 1 : 0;
   uncertain += status == Status::Uncertain ? 1 : 0;
-  const bool is_product = op.starts_with("Conv") || op == "Gemm" || op == "MatMul";
-  products_off_target += status == Status::Fallback && is_product ? 1 : 0;
+  macs_off_target += status == Status::Fallback ? macs : 0;
 }
 
-PlacementScore score_nodes(const Placement& placement) {
-  PlacementScore score;
-  for (const NodePlacement& node : placement.nodes) score.add(node.own_status, node.op);
-  return score;
+double Placed::macs_of(const NodePlacement& node) const {
+  const auto found = macs.find(node.step);
+  return found == macs.end() ? 0 : found->second;
 }
 
-PlacementScore score_model(const Placement& placement) {
-  PlacementScore score = score_nodes(placement);
-  for (const Finding& finding : placement.findings) {
-    if (!finding.node) score.add(finding.status);
+double Placed::total_macs() const {
+  double total = 0;
+  for (const auto& [step, count] : macs) total += count;
+  return total;
+}
+
+Placed Judge::placed(Snapshot snapshot) const {
+  Placed result{.snapshot = std::move(snapshot)};
+  result.placement = place(result.snapshot.analysis);
+  attempt([&] {
+    for (const auto& [step, figure] : macs_by_node(result.snapshot.analysis, *costs))
+      result.macs[step] = std::round(figure.count.weight());
+  });
+  for (const NodePlacement& node : result.placement.nodes) result.score.add(node.own_status, result.macs_of(node));
+  for (const Finding& finding : result.placement.findings) {
+    if (!finding.node) result.score.add(finding.status);
   }
-  return score;
+  result.score.partitions = result.placement.partitions;
+  return result;
+}
+
+size_t file_rejections(const Placement& placement) {
+  const auto rejects_file = [](const Finding& finding) { return !finding.node && finding.status == Status::Rejected; };
+  return std::ranges::count_if(placement.findings, rejects_file);
 }
 
 std::vector<size_t> nodes_to_rewrite(const Placement& placement) {
@@ -34,8 +55,7 @@ std::vector<size_t> nodes_to_rewrite(const Placement& placement) {
   std::vector<size_t> positions;
   for (size_t i = 0; i < placement.nodes.size(); ++i) {
     const NodePlacement& node = placement.nodes[i];
-    const bool is_in_main_graph = node.step != nullptr && node.step->site.owner == nullptr;
-    if (is_in_main_graph && (node.own_status >= Status::Fallback || is_in_doubt[i])) positions.push_back(i);
+    if (node.step != nullptr && (node.own_status >= Status::Fallback || is_in_doubt[i])) positions.push_back(i);
   }
   return positions;
 }

@@ -1,32 +1,53 @@
-// How good a placement is, for telling whether a rewrite helps.
+// How good a placement is, for telling whether a change helps.
 #pragma once
 
 #include <functional>
+#include <unordered_map>
 
 #include "lib/check/placement.hpp"
+#include "lib/profile/cost_rule.hpp"
+#include "lib/rewrite/snapshot.hpp"
 
 namespace onnxscope::rewrite {
 
 /// Checks a model against the user's target.
 using Place = std::function<Placement(const Analysis&)>;
 
-/// Lower is better, and the first count that differs decides.
+/// Lower is better, and the first figure that differs decides.
 struct PlacementScore {
   size_t rejected = 0;
+  double macs_off_target = 0;
   size_t fallback = 0;
-  /// The convolutions and matrix products among the fallbacks.
-  size_t products_off_target = 0;
   size_t uncertain = 0;
+  size_t partitions = 0;
 
-  void add(Status status, std::string_view op = {});
+  void add(Status status, double macs = 0);
   auto operator<=>(const PlacementScore&) const = default;
 };
 
-PlacementScore score_nodes(const Placement& placement);
-/// With the findings on the model as a whole.
-PlacementScore score_model(const Placement& placement);
+/// A model with its place on the target.
+struct Placed {
+  Snapshot snapshot;
+  Placement placement;
+  /// At typical sizes, if the model's are open.
+  std::unordered_map<const Step*, double> macs;
+  PlacementScore score;
 
-/// The positions in Placement::nodes of the main graph's nodes that a rewrite could help.
+  double macs_of(const NodePlacement& node) const;
+  double total_macs() const;
+};
+
+struct Judge {
+  Place place;
+  const CostRules* costs = nullptr;
+
+  Placed placed(Snapshot snapshot) const;
+};
+
+/// The rejections of the file as a whole, such as for its opset.
+size_t file_rejections(const Placement& placement);
+
+/// The positions in Placement::nodes of the nodes that a change could help.
 std::vector<size_t> nodes_to_rewrite(const Placement& placement);
 
 }  // namespace onnxscope::rewrite

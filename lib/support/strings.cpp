@@ -31,4 +31,26 @@ int leading_number(std::string_view text, int fallback) {
   return fallback;
 }
 
+bool matches_glob(std::string_view text, std::string_view glob) {
+  // On a mismatch, the last * takes one more character.
+  size_t after_star = std::string_view::npos;
+  size_t taken_up_to = 0;
+  size_t next = 0;
+  for (size_t at = 0; at < text.size();) {
+    if (next < glob.size() && glob[next] == '*') {
+      after_star = ++next;
+      taken_up_to = at;
+    } else if (next < glob.size() && (glob[next] == '?' || glob[next] == text[at])) {
+      ++next;
+      ++at;
+    } else if (after_star != std::string_view::npos) {
+      next = after_star;
+      at = ++taken_up_to;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', next) == std::string_view::npos;
+}
+
 }  // namespace onnxscope

@@ -1,5 +1,6 @@
 #include "lib/support/system.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
@@ -169,6 +170,37 @@ size_t terminal_width(std::FILE* stream) {
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+void set_environment_variable(const char* name, const char* value) {
+  setenv(name, value, 1);
+}
+
+ScratchFolder::ScratchFolder() {
+  std::error_code ignored;
+  std::string name = (fs::temp_directory_path(ignored) / "onnxscope-XXXXXX").string();
+  if (mkdtemp(name.data()) == nullptr)
+    throw InputError(fmt::format("cannot make the folder {}: {}", name, last_error()));
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+SharedLibrary::SharedLibrary(const fs::path& path) : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) throw InputError(fmt::format("cannot load {}", dlerror()));
+}
+
+std::string SharedLibrary::file_name(std::string_view name, int version) {
+  return fmt::format("lib{}.so.{}", name, version);
+}
+
+void* SharedLibrary::symbol(const char* name) const {
+  void* found = dlsym(handle_, name);
+  if (found == nullptr) throw InputError(dlerror());
+  return found;
 }
 
 }  // namespace onnxscope

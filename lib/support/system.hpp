@@ -50,6 +50,8 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  /// False for a device or a pipe.
+  bool is_regular() const { return !temporary_.empty(); }
   void write(std::string_view bytes);
   void commit();
 
@@ -59,6 +61,39 @@ class OutputFile {
   std::filesystem::path path_;
   std::filesystem::path temporary_;  // empty for a device or a pipe, which cannot be replaced
   std::FILE* file_ = nullptr;
+};
+
+/// A new folder among the temporary files, which is removed with its contents. Throws InputError.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// It stays loaded until the program ends. Both loading it and asking for a function throw InputError.
+class SharedLibrary {
+ public:
+  /// A name without a folder is looked for where the system keeps libraries, and where the program's own are.
+  explicit SharedLibrary(const std::filesystem::path& path);
+  /// Such as libz.so.1.
+  static std::string file_name(std::string_view name, int version);
+
+  template <typename Function>
+  Function* function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+ private:
+  void* symbol(const char* name) const;
+
+  void* handle_;
 };
 
 struct ProgramResult {
@@ -80,5 +115,6 @@ bool is_terminal(std::FILE* stream);
 size_t terminal_width(std::FILE* stream);
 /// Empty if the variable is not set.
 std::string environment_variable(const char* name);
+void set_environment_variable(const char* name, const char* value);
 
 }  // namespace onnxscope

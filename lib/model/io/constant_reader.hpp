@@ -25,6 +25,7 @@ class Payload {
   Payload(DataType dtype, std::shared_ptr<const FileBytes> file, std::string_view bytes)
       : dtype_(dtype), file_(std::move(file)), bytes_(bytes) {}
 
+  std::string_view bytes() const { return bytes_; }
   /// The element's bits, in the low end.
   uint64_t bits(int64_t index) const;
   /// For an integer type. A uint64 above INT64_MAX wraps.
@@ -33,6 +34,7 @@ class Payload {
   std::optional<double> real(int64_t index) const;
   /// Gives back the memory of the elements from `first` up to `last`.
   void release(int64_t first, int64_t last) const;
+  void release(std::string_view part) const { file_->release(part); }
 
  private:
   DataType dtype_;

@@ -103,4 +103,17 @@ static_assert(shape::kParam == onnx::TensorShapeProto::Dimension::kDimParamField
 static_assert(entry::kKey == onnx::StringStringEntryProto::kKeyFieldNumber);
 static_assert(entry::kValue == onnx::StringStringEntryProto::kValueFieldNumber);
 
+static_assert(model::kTrainingInfo == onnx::ModelProto::kTrainingInfoFieldNumber);
+static_assert(training::kAlgorithm == onnx::TrainingInfoProto::kAlgorithmFieldNumber);
+static_assert(training::kInitializationBinding == onnx::TrainingInfoProto::kInitializationBindingFieldNumber);
+static_assert(training::kUpdateBinding == onnx::TrainingInfoProto::kUpdateBindingFieldNumber);
+
+static_assert(graph::kQuantizationAnnotation == onnx::GraphProto::kQuantizationAnnotationFieldNumber);
+static_assert(tensor_annotation::kTensorName == onnx::TensorAnnotation::kTensorNameFieldNumber);
+static_assert(tensor_annotation::kParameters == onnx::TensorAnnotation::kQuantParameterTensorNamesFieldNumber);
+
+static_assert(node::kDeviceConfiguration == onnx::NodeProto::kDeviceConfigurationsFieldNumber);
+static_assert(sharding::kSpec == onnx::NodeDeviceConfigurationProto::kShardingSpecFieldNumber);
+static_assert(sharding::kTensorName == onnx::ShardingSpecProto::kTensorNameFieldNumber);
+
 }  // namespace onnxscope::field

@@ -9,6 +9,7 @@ namespace model {
 inline constexpr int kIrVersion = 1;
 inline constexpr int kGraph = 7;
 inline constexpr int kOpsetImport = 8;
+inline constexpr int kTrainingInfo = 20;
 inline constexpr int kFunction = 25;
 }  // namespace model
 
@@ -24,6 +25,7 @@ inline constexpr int kInitializer = 5;
 inline constexpr int kInput = 11;
 inline constexpr int kOutput = 12;
 inline constexpr int kValueInfo = 13;
+inline constexpr int kQuantizationAnnotation = 14;
 inline constexpr int kSparseInitializer = 15;
 }  // namespace graph
 
@@ -47,6 +49,7 @@ inline constexpr int kAttribute = 5;
 inline constexpr int kDomain = 7;
 inline constexpr int kOverload = 8;
 inline constexpr int kMetadata = 9;
+inline constexpr int kDeviceConfiguration = 10;
 }  // namespace node
 
 namespace attribute {
@@ -122,6 +125,23 @@ inline constexpr int kDim = 1;
 inline constexpr int kValue = 1;
 inline constexpr int kParam = 2;
 }  // namespace shape
+
+namespace training {
+inline constexpr int kAlgorithm = 2;
+inline constexpr int kInitializationBinding = 3;
+inline constexpr int kUpdateBinding = 4;
+}  // namespace training
+
+namespace tensor_annotation {
+inline constexpr int kTensorName = 1;
+inline constexpr int kParameters = 2;
+}  // namespace tensor_annotation
+
+namespace sharding {
+inline constexpr int kSpec = 2;
+// Inside a spec.
+inline constexpr int kTensorName = 1;
+}  // namespace sharding
 
 namespace entry {
 inline constexpr int kKey = 1;

@@ -1,12 +1,12 @@
 // A message as the pieces that it consists of, so that weights stay in the mapped file until they are written.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "lib/model/graph.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 
@@ -17,8 +17,8 @@ class Pieces {
   void append_owned(std::string piece);
   void append_message(int number, Pieces message);
 
-  /// Writes them as a model, and copies the external data files that would be left behind. Returns the copies.
-  std::vector<std::filesystem::path> write(const Model& model, const std::filesystem::path& path) const;
+  /// `source` is the file that most of them view. Its memory is given back as they are written.
+  void write(OutputFile& file, const FileBytes& source) const;
   std::string joined() const;
 
  private:

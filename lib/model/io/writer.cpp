@@ -1,11 +1,14 @@
 #include "lib/model/io/writer.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/encode.hpp"
+#include "lib/model/io/external_data.hpp"
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/pieces.hpp"
 #include "lib/model/io/wire.hpp"
@@ -227,8 +230,28 @@ class ModelEncoder {
 
 }  // namespace
 
-std::vector<std::filesystem::path> write_model(const Model& model, const std::filesystem::path& path) {
-  return ModelEncoder(model).encode().write(model, path);
+SavedWeights write_model(const Model& model, const std::filesystem::path& path) {
+  const OwnWeights weights(model, path);
+  const std::filesystem::path data_path = weights.data_path();
+  for (const std::string_view location : model.data_files) {
+    for (const std::filesystem::path& written : {path, data_path}) {
+      std::error_code ignored;
+      if (!std::filesystem::equivalent(data_file_path(model, location), written, ignored)) continue;
+      throw InputError(fmt::format("{} holds the model's external data; choose another name", written.string()));
+    }
+  }
+  OutputFile file(path);
+  if (!data_path.empty() && !file.is_regular()) {
+    throw InputError(fmt::format("{} is not a regular file, so the weights cannot go beside it", path.string()));
+  }
+  ModelEncoder(weights.model()).encode().write(file, *model.bytes);
+  if (!data_path.empty()) {
+    OutputFile data(data_path);
+    weights.write(data);
+    data.commit();
+  }
+  file.commit();
+  return {data_path, weights.absent_files()};
 }
 
 std::string encode_model(const Model& model) {

@@ -10,8 +10,16 @@
 
 namespace onnxscope {
 
-/// Also copies the external data files that would be left behind, and returns the copies. Throws InputError.
-std::vector<std::filesystem::path> write_model(const Model& model, const std::filesystem::path& path);
+/// Where a saved model's external weights are.
+struct SavedWeights {
+  /// Empty if there is no such file.
+  std::filesystem::path data_file;
+  /// For each of the source's data files that is absent, the name that the saved model has for it.
+  std::vector<std::pair<std::string, std::string>> absent_files;
+};
+
+/// External weights go to `path`.data, so that the result shares no file with its source. Throws InputError.
+SavedWeights write_model(const Model& model, const std::filesystem::path& path);
 
 /// The same bytes in memory, for a small model.
 std::string encode_model(const Model& model);

@@ -7,6 +7,7 @@
 #include "lib/profile/profile.hpp"
 #include "lib/report/format/text.hpp"
 #include "lib/rewrite/fix.hpp"
+#include "lib/verify/verify.hpp"
 
 namespace onnxscope {
 
@@ -17,6 +18,7 @@ struct FixReport {
   Figure macs_before;
   Figure macs_after;
   Gate gate;
+  std::optional<verify::Verification> verification;
 };
 
 /// `all` also names each node that the clean-up changed.

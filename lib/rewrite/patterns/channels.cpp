@@ -9,7 +9,13 @@ namespace {
 
 using namespace pattern;
 
-constexpr double kSmallestNormalFloat16 = 0x1p-14;
+/// A reciprocal that is subnormal has lost digits.
+Reals normal_values(Reals values, DataType type) {
+  const double smallest = type == DataType::Float16 ? 0x1p-14 : 0x1p-126;
+  require(std::ranges::all_of(values, [&](double value) { return std::abs(value) >= smallest; }),
+          "the reciprocal is too small for {}", type);
+  return values;
+}
 
 /// x + c, x * c, x - c, c - x or x / c, where the constant is named "c".
 Pattern with_constant(const Pattern& x) {
@@ -26,6 +32,11 @@ struct ChannelMap {
 
 ChannelMap channel_map(const Rewrite& r) {
   const Shape& y = r.output_shape();
+  if (r.is("BatchNormalization")) {
+    require(!r.node().flag("training_mode") && r.node().flag("spatial", true) && r.output_count() == 1);
+    const auto [scale, shift] = normalization_map(r, r);
+    return {channel_count(y), false, scale, shift};
+  }
   const Shape& c = shape_of(*r.tensor("c"));
   require(r.opset() >= 7 && is_floating(r.output_type()) && y.rank() >= 3 && shape_of(*r.tensor("x")) == y);
   require((Shape::filled(y.rank() - c.rank(), 1) + c).with(1, 1).numel() == 1);
@@ -78,19 +89,44 @@ void multiply_by_reciprocal(Rewrite& r) {
   const LazyReals divisors = r.contents(r.input(1));
   const auto reciprocals = [&] {
     Reals values = divisors();
-    for (double& value : values) {
-      value = 1 / value;
-      require(r.output_type() != DataType::Float16 || std::abs(value) >= kSmallestNormalFloat16,
-              "the reciprocal is too small for float16");
-    }
-    return values;
+    for (double& value : values) value = 1 / value;
+    return normal_values(std::move(values), r.output_type());
   };
   r.replace(r.add("Mul", {r.input(), r.weights(r.input(1)->value.stored->dims, reciprocals)}));
 }
 
+/// Each output channel of a Conv has a filter of its own, so a range of them is a Conv too.
+const Tensor* convolve_channels(Rewrite& r, int64_t first, int64_t count) {
+  const NodeView conv = r.matched("conv");
+  require(conv.node().integer("group", 1) == 1, "the Conv has groups");
+  const auto own = [&](size_t index) {
+    return conv.has_input(index) ? slice(r, conv.input(index), {0}, {first}, {first + count}) : nullptr;
+  };
+  return r.add("Conv", {conv.input(), own(1), own(2)}, conv.node().attributes);
+}
+
+void convolve_each_part(Rewrite& r) {
+  const int64_t channels = channel_count(r.shape());
+  int64_t first = 0;
+  if (r.is("Slice")) {
+    const Integers axes = r.stored_list("axes", 3);
+    require(axes.size() == 1 && (axes[0] + r.shape().rank()) % r.shape().rank() == 1 && all_are(r.list("steps", 4), 1));
+    const int64_t start = r.stored_list("starts", 1).at(0);
+    first = std::max<int64_t>(start < 0 ? start + channels : start, 0);
+  } else {
+    require((r.node().integer("axis", 0) + r.shape().rank()) % r.shape().rank() == 1);
+  }
+  for (size_t i = 0; i < r.op().outputs.size(); ++i) {
+    const int64_t count = channel_count(r.output_shape(i));
+    r.replace(r.output(i), convolve_channels(r, first, count));
+    first += count;
+  }
+}
+
 void map_by_normalization(Rewrite& r) {
   const ChannelMap map = channel_map(r);
-  r.replace(scale_channels(r, r.tensor("x"), map.channels, map.scale, map.shift));
+  const auto scale = [&] { return normal_values(map.scale(), r.output_type()); };
+  r.replace(scale_channels(r, r.tensor("x"), map.channels, r.is("Div") ? scale : map.scale, map.shift));
 }
 
 void negate_by_product(Rewrite& r) {
@@ -100,14 +136,22 @@ void negate_by_product(Rewrite& r) {
 
 }  // namespace
 
-void add_channel_rewrites(RewriteRules& all) {
+void add_channel_merges(RewriteRules& all) {
+  const Pattern conv = op("Conv").as("x");
   all.push_back({"fold-into-convolution",
                  "part of the weights of the Conv before it",
-                 {with_constant(op("Conv").as("x"))},
+                 {one_of({with_constant(conv), op("BatchNormalization", {conv}).with_more_inputs()})},
                  fold_into_convolution});
+}
+
+void add_channel_rewrites(RewriteRules& all) {
+  all.push_back({"convolve-each-part",
+                 "a Conv for each range of channels that it takes",
+                 {any_op({"Slice", "Split"}, {op("Conv").as("conv").shared()}).with_more_inputs()},
+                 convolve_each_part});
   all.push_back({"reciprocal", "a Mul by the reciprocal", {op("Div", {any(), stored()})}, multiply_by_reciprocal});
   all.push_back({"channel-scale", "a BatchNormalization", {with_constant(any("x"))}, map_by_normalization});
-  all.push_back({"negate-by-product", "a Mul by -1", {op("Neg")}, negate_by_product});
+  all.push_back({"negate-by-product", "a Mul by -1", {op("Neg")}, negate_by_product, Fidelity::Exact});
 }
 
 }  // namespace onnxscope::rewrite

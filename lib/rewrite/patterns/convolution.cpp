@@ -38,6 +38,22 @@ void crop_instead_of_padding(Rewrite& r) {
   r.replace(slice(r, whole, axes, starts, ends));
 }
 
+/// SAME makes the output `stride` times the input. The rest of the full result is cropped, in equal parts if it can be.
+void pad_explicitly(Rewrite& r) {
+  const Window window = read_window(r.node(), static_sizes(r.shape(1).from(2)));
+  require(window.same_padding && r.node().list_size("output_shape") == 0 && r.opset() >= 11);
+  Integers pads(2 * window.axes.size());
+  for (size_t i = 0; i < window.axes.size(); ++i) {
+    const int64_t total =
+        std::max<int64_t>(window.axes[i].span() + window.axes[i].output_padding - window.axes[i].stride, 0);
+    pads[i] = r.node().text("auto_pad") == "SAME_UPPER" ? total / 2 : total - total / 2;
+    pads[i + window.axes.size()] = total - pads[i];
+  }
+  std::vector<Attribute> attributes = attributes_except(r.node(), {"auto_pad", "pads"});
+  attributes.push_back({"pads", pads});
+  r.replace(r.add("ConvTranspose", r.op().inputs, attributes));
+}
+
 /// On one axis, y[q*s + r] is the sum over t of x[q - t] * w[r + pad + t*s]: a convolution for each phase r.
 struct Phases {
   explicit Phases(const WindowAxis& of)
@@ -163,33 +179,22 @@ void split_outputs(Rewrite& r) {
   r.replace(r.add("Concat", parts, {{"axis", int64_t{1}}}));
 }
 
-/// Both operators pair each deep channel with one shallow channel and one place in the block.
-void move_blocks_by_convolution(Rewrite& r) {
-  const bool deepens = r.is("SpaceToDepth");
-  const int64_t block = r.node().integer("blocksize");
-  const int64_t deep = static_size(deepens ? r.output_shape()[1] : r.shape()[1]);
-  const int64_t places = block * block;
-  const int64_t shallow = deep / places;
-  const bool channels_lead = r.node().text("mode", "DCR") == "CRD";
-  const Tensor* weights = selection_weights(r, {deep, shallow, block, block}, [&](int64_t channel, int64_t column) {
-    return channel == (channels_lead ? column : column % places * shallow + column / places);
-  });
-  const Integers window = {block, block};
-  r.replace(
-      r.add(deepens ? "Conv" : "ConvTranspose", {r.input(), weights}, {{"kernel_shape", window}, {"strides", window}}));
-}
-
 }  // namespace
 
 void add_convolution_rewrites(RewriteRules& all) {
+  all.push_back({"explicit-padding",
+                 "the same operator with pads instead of auto_pad",
+                 {op("ConvTranspose")},
+                 pad_explicitly,
+                 Fidelity::Exact});
   all.push_back(
       {"crop-deconvolution", "an unpadded ConvTranspose and a Slice", {op("ConvTranspose")}, crop_instead_of_padding});
-  all.push_back({"deconvolution-by-phases", "a Conv and DepthToSpace", {op("ConvTranspose")}, convolve_each_phase});
+  all.push_back({"deconvolution-by-phases",
+                 "a Conv and DepthToSpace",
+                 {op("ConvTranspose")},
+                 convolve_each_phase,
+                 Fidelity::NeedsFinite});
   all.push_back({"split-convolution", "Convs of at most 8192 outputs and a Concat", {op("Conv")}, split_outputs});
-  all.push_back({"blocks-by-convolution",
-                 "a convolution with weights of 0 and 1",
-                 {any_op({"DepthToSpace", "SpaceToDepth"})},
-                 move_blocks_by_convolution});
 }
 
 }  // namespace onnxscope::rewrite

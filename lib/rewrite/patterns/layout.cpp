@@ -9,33 +9,9 @@ namespace {
 using namespace pattern;
 
 constexpr int64_t kMaxProductRank = 4;
-constexpr int64_t kMaxWholeScale = 1024;
 
 void as_reshape(Rewrite& r) {
   r.replace(reshape(r, r.input(), r.shape(), r.output_shape()));
-}
-
-/// allowzero matters only for an entry of 0.
-void drop_allowzero(Rewrite& r) {
-  require(r.node().flag("allowzero"));
-  require(std::ranges::all_of(r.output_shape(), [](const Dim& dim) { return surely(dim >= 1); }),
-          "a dim of its output may be 0");
-  r.replace(r.add("Reshape", {r.input(0), r.input(1)}));
-}
-
-/// Whole factors are exact as floats, so they give the same coordinates.
-void resize_by_scales(Rewrite& r) {
-  require(r.has_input(3) && r.node().text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
-  Reals scales;
-  for (int64_t axis = 0; axis < r.shape().rank(); ++axis) {
-    int64_t factor = 1;
-    while (factor <= kMaxWholeScale && r.shape()[axis] * factor != r.output_shape()[axis]) ++factor;
-    require(factor <= kMaxWholeScale, "its sizes are not whole multiples of its input's");
-    scales.push_back(static_cast<double>(factor));
-  }
-  require(r.node().text("keep_aspect_ratio_policy", "stretch") == "stretch", "it keeps the aspect ratio");
-  r.replace(r.add("Resize", {r.input(0), r.input(1), r.reals({std::ssize(scales)}, scales, DataType::Float)},
-                  attributes_except(r.node(), {"axes"})));
 }
 
 void triangle_of_rank_3(Rewrite& r) {
@@ -95,12 +71,13 @@ void product_of_rank_4(Rewrite& r) {
 }  // namespace
 
 void add_layout_rewrites(RewriteRules& all) {
-  all.push_back({"as-reshape", "a Reshape", {any_op({"Flatten", "Squeeze", "Unsqueeze"})}, as_reshape});
-  all.push_back({"drop-allowzero", "the same operator without allowzero", {op("Reshape")}, drop_allowzero});
   all.push_back(
-      {"resize-by-scales", "the same operator with scales instead of sizes", {op("Resize")}, resize_by_scales});
-  all.push_back(
-      {"lower-triangle-rank", "the same operator at rank 3, between Reshapes", {op("Trilu")}, triangle_of_rank_3});
+      {"as-reshape", "a Reshape", {any_op({"Flatten", "Squeeze", "Unsqueeze"})}, as_reshape, Fidelity::Exact});
+  all.push_back({"lower-triangle-rank",
+                 "the same operator at rank 3, between Reshapes",
+                 {op("Trilu")},
+                 triangle_of_rank_3,
+                 Fidelity::Exact});
   all.push_back({"lower-product-rank",
                  "the same operator at rank 4 or less, between Reshapes",
                  {op("MatMul")},

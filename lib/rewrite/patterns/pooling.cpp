@@ -30,6 +30,7 @@ Integers reduced_window(const Rewrite& r) {
 void reduce_by_pools(Rewrite& r) {
   const bool is_mean = r.is("GlobalAveragePool") || r.is("ReduceMean");
   const Integers whole = reduced_window(r);
+  if (!is_mean) r.add_condition(kFiniteValues);  // ONNX Runtime's MaxPool gives the lowest finite value for -inf
   std::array factors = {factors_covering(whole[0], kMaxWindow), factors_covering(whole[1], kMaxWindow)};
   const size_t steps = std::max({factors[0].size(), factors[1].size(), size_t{1}});
   for (Integers& list : factors) list.resize(steps, 1);
@@ -103,23 +104,47 @@ void reduce_by_sum(Rewrite& r) {
   r.replace(sum);
 }
 
+/// Halves that overlap by one where the size is odd, again and again. That keeps infinities, as a pool does not.
+void extreme_by_halves(Rewrite& r) {
+  const int64_t rank = r.shape().rank();
+  Integers axes = r.stored_list("axes", 1);
+  require(is_floating(r.output_type()) && r.opset() >= 8 && !r.node().flag("noop_with_empty_axes"));
+  if (axes.empty()) axes = all_axes(rank);
+  const Tensor* y = r.input();
+  Shape kept = r.shape();
+  for (const int64_t given : axes) {
+    const int64_t axis = (given + rank) % rank;
+    for (int64_t size = static_size(kept[axis]); size > 1; size = (size + 1) / 2) {
+      const Tensor* first = slice(r, y, {axis}, {0}, {(size + 1) / 2});
+      y = r.add(r.is("ReduceMax") ? "Max" : "Min", {first, slice(r, y, {axis}, {size / 2}, {size})});
+    }
+    kept[axis] = 1;
+  }
+  r.replace(reshape(r, y, kept, r.output_shape()));
+}
+
+void clip_by_extremes(Rewrite& r) {
+  require(r.opset() >= 11 && (r.has_input(1) || r.has_input(2)));
+  const Tensor* raised = r.has_input(1) ? r.add("Max", {r.input(), r.input(1)}) : r.input();
+  r.replace(r.has_input(2) ? r.add("Min", {raised, r.input(2)}) : raised);
+}
+
 /// The reduced axes become the last of a tensor of rank 3. A minimum is the negated maximum of the negation.
 void extreme_by_global_pool(Rewrite& r) {
   const Shape& x = r.shape();
   Integers axes = r.stored_list("axes", 1);
   require(is_floating(r.output_type()) && !axes.empty());
   for (int64_t& axis : axes) axis = (axis + x.rank()) % x.rank();
-  Integers order;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) order.push_back(axis);
+  require(std::ranges::all_of(x, [](const Dim& dim) { return surely(dim >= 1); }), "its input may be empty");
+  Integers order = all_axes(x.rank());
   const auto reduced =
       std::ranges::stable_partition(order, [&](int64_t axis) { return std::ranges::count(axes, axis) == 0; });
-  Shape moved;
-  for (const int64_t axis : order) moved.push_back(x[axis]);
+  const Shape moved = permuted(x, order);
   const int64_t kept = x.rank() - std::ssize(reduced);
 
   const bool is_minimum = r.is("ReduceMin");
   const Tensor* y = is_minimum ? r.add("Neg", {r.input()}) : r.input();
-  if (!std::ranges::is_sorted(order)) y = r.add("Transpose", {y}, {{"perm", order}});
+  y = transpose(r, y, order);
   const Shape rows = kept == 0 ? Shape{1, 1} : Shape{moved[0], moved.before(kept).from(1).numel()};
   y = r.add("GlobalMaxPool", {reshape(r, y, moved, rows + Shape{moved.from(kept).numel()})});
   y = reshape(r, y, rows + Shape{1}, r.output_shape());
@@ -135,15 +160,22 @@ void add_pooling_rewrites(RewriteRules& all) {
                  reduce_by_pools});
   all.push_back(
       {"maximum-by-pools", "MaxPool, chained above 8x8", {any_op({"GlobalMaxPool", "ReduceMax"})}, reduce_by_pools});
-  all.push_back({"chain-max-pools", "a chain of smaller MaxPools", {op("MaxPool")}, chain_max_pools});
+  all.push_back({"chain-max-pools", "a chain of smaller MaxPools", {op("MaxPool")}, chain_max_pools, Fidelity::Exact});
   all.push_back({"reduce-by-sum",
                  "ReduceSum and element-wise operators",
                  {any_op({"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"})},
                  reduce_by_sum});
+  all.push_back({"extreme-by-halves",
+                 "Max or Min of halves",
+                 {any_op({"ReduceMax", "ReduceMin"})},
+                 extreme_by_halves,
+                 Fidelity::Exact});
+  all.push_back({"clip-by-extremes", "Max and Min", {op("Clip")}, clip_by_extremes, Fidelity::Exact});
   all.push_back({"extreme-by-pool",
                  "GlobalMaxPool between Reshapes",
                  {any_op({"ReduceMax", "ReduceMin"})},
-                 extreme_by_global_pool});
+                 extreme_by_global_pool,
+                 Fidelity::NeedsFinite});
 }
 
 }  // namespace onnxscope::rewrite

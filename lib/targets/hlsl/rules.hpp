@@ -64,6 +64,7 @@ inline constexpr Rule kOperatorVersion = {
     .remedy =
         "Export at an opset that the message lists, or use other operators: Reshape can replace Squeeze and Unsqueeze.",
     .source = kEngineSource,
+    .depends_on_opset = true,
 };
 
 inline constexpr Rule kAttribute = {

@@ -160,6 +160,7 @@ inline constexpr Rule kKernelOpset = {
     .why = "A kernel matches only the versions of the operator that it was registered for, not later ones.",
     .remedy = "Export at an opset that the message lists.",
     .source = "ONNX Runtime, onnxruntime/core/framework/kernel_registry.cc",
+    .depends_on_opset = true,
 };
 
 inline constexpr Rule kKernelType = {
@@ -180,6 +181,7 @@ inline constexpr Rule kExpanded = {
         "nodes of that body are then placed one by one.",
     .remedy = "If a node of the function body is unsupported, decompose the operator, and fix the node that fails.",
     .source = "ONNX Runtime, onnxruntime/core/framework/graph_partitioner.cc",
+    .depends_on_opset = true,
 };
 
 inline constexpr Rule kFloat16Casts = {

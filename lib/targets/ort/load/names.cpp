@@ -1,19 +1,12 @@
 // The names of nodes, and the scopes of the names of tensors.
 #include <unordered_set>
 
+#include "lib/model/edit/traversal.hpp"
 #include "lib/targets/ort/load/load.hpp"
 #include "lib/targets/ort/rules.hpp"
 
 namespace onnxscope::ort {
 namespace {
-
-std::unordered_set<TensorId> defined_tensors(const Graph& graph) {
-  std::unordered_set<TensorId> defined;
-  for (const Declaration& input : graph.inputs) defined.insert(input.tensor);
-  for (const Initializer& initializer : graph.initializers) defined.insert(initializer.tensor);
-  for (const Node& node : graph.nodes) defined.insert(node.outputs.begin(), node.outputs.end());
-  return defined;
-}
 
 /// The names that the graphs around a subgraph have defined before it.
 std::unordered_set<std::string_view> outer_names(const Subgraph& subgraph, const Model& model) {
@@ -36,7 +29,8 @@ std::unordered_set<std::string_view> outer_names(const Subgraph& subgraph, const
 void check_scope(CheckContext& context, const Subgraph& subgraph) {
   const Model& model = context.graph.model();
   const Inspection owner(context, *subgraph.owner);
-  const std::unordered_set<TensorId> defined = defined_tensors(*subgraph.source);
+  const std::vector<TensorId> own = defined_tensors(*subgraph.source);
+  const std::unordered_set<TensorId> defined(own.begin(), own.end());
   for (const Declaration& output : subgraph.source->outputs) {
     owner.require({kInvalidGraph, "Subgraph output is an outer scope value being returned directly"},
                   defined.contains(output.tensor), "{} returns the outer tensor {} without an Identity",

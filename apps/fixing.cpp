@@ -1,0 +1,89 @@
+#include "apps/fixing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apps/analyzed_model.hpp"
+#include "inference_rules/rules.hpp"
+#include "lib/check/check.hpp"
+#include "lib/model/io/loader.hpp"
+#include "lib/model/io/writer.hpp"
+#include "lib/report/fix/calibration_cache.hpp"
+#include "lib/support/system.hpp"
+#include "lib/targets/targets.hpp"
+#include "lib/verify/inputs.hpp"
+#include "profilers/rules.hpp"
+
+namespace onnxscope {
+
+Fixing::Fixing(const FixCommand& command) : command_(command) {
+  if (!command.target.empty()) target_ = find_target(command.target, command.target_options);
+  model_ = load_model(command.model);
+  refuse_to_overwrite(model_, command.calibration_cache);
+  if (!command.verify) return;
+  if (const auto absent = absent_data_files(model_); !absent.empty()) {
+    throw InputError(fmt::format("--verify needs the weights, but {} is absent", absent.front()));
+  }
+  for (const std::string& input : command.input_files) {
+    const size_t sign = input.find('=');
+    if (sign == std::string::npos) throw InputError(fmt::format("--input {}: write it as NAME=FILE.npy", input));
+    given_inputs_[input.substr(0, sign)] = verify::read_npy(input.substr(sign + 1));
+  }
+  runtime_.emplace(command.onnxruntime);
+}
+
+rewrite::Judge Fixing::judge() const {
+  return {[this](const Analysis& analysis) { return check(analysis, target_, inference_rules(), cost_rules()); },
+          &cost_rules()};
+}
+
+std::optional<rewrite::Fixed> Fixing::fix(Console& console) const {
+  const rewrite::FixOptions options{.shapes = command_.shapes,
+                                    .inputs = command_.inputs,
+                                    .outputs = command_.outputs,
+                                    .opset = command_.opset,
+                                    .embed_weights = command_.embed_weights,
+                                    .strip_quantization = !command_.calibration_cache.empty(),
+                                    .judge = command_.target.empty() ? std::nullopt : std::optional(judge())};
+  rewrite::Fixed fixed = rewrite::fix(model_, inference_rules(), options);
+  const Analysis& analysis = (fixed.after ? *fixed.after : fixed.before).analysis;
+  if (analysis.failure) {
+    report_failure(analysis, {}, console);
+    return std::nullopt;
+  }
+  for (const std::string& warning : analysis.warnings) console.warning(warning);
+  return fixed;
+}
+
+std::optional<verify::Verification> Fixing::verify(const rewrite::Fixed& fixed,
+                                                   std::span<const Model* const> parts) const {
+  if (!runtime_) return std::nullopt;
+  const ScratchFolder scratch;
+  const auto saved = [&](const Model& model, const std::string& name) {
+    write_model(model, scratch.path() / name);
+    return scratch.path() / name;
+  };
+  // Without a cut, the reference keeps its open sizes, because pinning them can make an unused branch fail to load.
+  const bool is_cut = !command_.inputs.empty() || !command_.outputs.empty();
+  const std::filesystem::path original = saved(is_cut ? *fixed.before.model : model_, "original.onnx");
+  std::vector<std::filesystem::path> results;
+  for (const Model* part : parts) results.push_back(saved(*part, fmt::format("{}.onnx", results.size())));
+  const auto inputs =
+      verify::make_inputs(*fixed.before.model, inference_rules(), fixed.remaining_options, given_inputs_);
+  return verify::compare(*runtime_, original, results, inputs, command_.tolerance);
+}
+
+void Fixing::save_calibration_cache(const rewrite::Fixed& fixed, std::span<const Model* const> parts,
+                                    Console& console) const {
+  if (command_.calibration_cache.empty()) return;
+  const bool is_tensorrt = target_.name == "dla" || target_.name == "tensorrt";
+  const CalibrationCache cache =
+      calibration_cache(fixed.scales, parts, Version::parse(is_tensorrt ? target_.options.runtime_version : "8.6"));
+  console.write(cache.text, command_.calibration_cache);
+  console.warning("--strip-qdq changes the numerics: measure the accuracy of the engine again");
+  console.note(fmt::format("wrote {} to {}; build with --int8 --calib={}", counted(cache.scale_count, "scale"),
+                           command_.calibration_cache, command_.calibration_cache));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,41 @@
+// What `fix` and `split` share: fixing the model, verifying the result, and saving what goes with it.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "apps/commands.hpp"
+#include "lib/rewrite/fix.hpp"
+#include "lib/verify/verify.hpp"
+
+namespace onnxscope {
+
+class Fixing {
+ public:
+  /// Reads the model and whatever --verify needs, so that a wrong option shows before the work. Throws InputError.
+  explicit Fixing(const FixCommand& command);
+  Fixing(const Fixing&) = delete;
+  Fixing& operator=(const Fixing&) = delete;
+  ~Fixing() = default;
+
+  const Model& model() const { return model_; }
+  const Target& target() const { return target_; }
+  /// There must be a target.
+  rewrite::Judge judge() const;
+
+  /// Nothing if the model cannot run, which is then reported.
+  std::optional<rewrite::Fixed> fix(Console& console) const;
+  /// Runs copies in a scratch folder. Nothing unless --verify is given.
+  std::optional<verify::Verification> verify(const rewrite::Fixed& fixed, std::span<const Model* const> parts) const;
+  /// Does nothing unless --strip-qdq is given.
+  void save_calibration_cache(const rewrite::Fixed& fixed, std::span<const Model* const> parts, Console& console) const;
+
+ private:
+  const FixCommand& command_;
+  Target target_;
+  Model model_;
+  std::optional<verify::OnnxRuntime> runtime_;
+  verify::NamedTensors given_inputs_;
+};
+
+}  // namespace onnxscope

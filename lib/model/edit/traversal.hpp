@@ -1,0 +1,26 @@
+// Visiting the parts of a model in order to change them. A subgraph may be shared, so it is copied first.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "lib/model/graph.hpp"
+
+namespace onnxscope {
+
+/// Visits the graph after each of its subgraphs, at any depth.
+void edit_graphs(Graph& graph, const std::function<void(Graph&)>& edit);
+
+/// Replaces each stored tensor for which `replacement` gives one, and lists the model's data files anew.
+void replace_constants(Model& model, const std::function<std::optional<Constant>(const Constant&)>& replacement);
+
+/// After stored tensors were removed.
+void list_data_files(Model& model);
+
+/// Sets Node::captures, after nodes have moved between graphs.
+void link_captures(Graph& graph);
+
+/// The inputs, the initializers and the outputs of nodes, but not those of its subgraphs.
+std::vector<TensorId> defined_tensors(const Graph& graph);
+
+}  // namespace onnxscope

@@ -1,0 +1,128 @@
+#include "lib/model/io/external_data.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/model/edit/traversal.hpp"
+#include "lib/model/io/decode_value.hpp"
+#include "lib/model/io/field_numbers.hpp"
+#include "lib/model/io/wire.hpp"
+#include "lib/support/checked.hpp"
+
+namespace onnxscope {
+namespace {
+
+// ONNX's shape inference cannot read external data, so what may be a shape stays in the model.
+constexpr int64_t kMaxAlwaysEmbeddedBytes = 1024;
+// Runtimes map a tensor only if it starts on a page.
+constexpr int64_t kPageBytes = 4096;
+constexpr int64_t kMinMappedBytes = 16 * kPageBytes;
+constexpr int64_t kScalarAlignment = 16;
+constexpr size_t kDataChunkBytes = size_t{4} << 20U;
+
+/// The tensor's message with these fields in place of those that say where its data is.
+Constant with_data_fields(const Constant& constant, Storage& storage, std::string_view header,
+                          std::string_view data = {}) {
+  std::string bytes;
+  for (const Field& f : Fields(constant.encoded)) {
+    if (f.number != field::tensor::kExternalData && f.number != field::tensor::kDataLocation) bytes += f.whole;
+  }
+  return decode_tensor(storage.keep(std::move(bytes.append(header).append(data))));
+}
+
+Constant embedded_copy(const Constant& constant, const Payload& payload, Storage& storage) {
+  const std::string_view raw = payload.bytes();
+  return with_data_fields(constant, storage, field_header(field::tensor::kRawData, raw.size()), raw);
+}
+
+Constant external_copy(const Constant& constant, std::string_view location, int64_t offset, Storage& storage) {
+  const auto entry = [](std::string_view key, std::string_view value) {
+    return bytes_field(field::tensor::kExternalData,
+                       bytes_field(field::entry::kKey, key) + bytes_field(field::entry::kValue, value));
+  };
+  return with_data_fields(constant, storage,
+                          entry("location", location) + entry("offset", std::to_string(offset)) +
+                              entry("length", std::to_string(constant.dense_bytes())) +
+                              integer_field(field::tensor::kDataLocation, 1));
+}
+
+void require_dense(const Constant& constant) {
+  if (!constant.sparse_values || !(constant.sparse_values->external || constant.sparse_indices->external)) return;
+  throw InputError(fmt::format("the sparse tensor '{}' is in external data, which cannot be moved", constant.name));
+}
+
+/// FNV-1a, which gives the same name on every platform.
+uint32_t fingerprint(std::string_view bytes, uint32_t hash = 2166136261U) {
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619U;
+  return hash;
+}
+
+}  // namespace
+
+Model with_embedded_weights(Model model) {
+  const Model source = model.without_graph();
+  ConstantReader reader(source);
+  model.storage = std::make_shared<Storage>(model.storage);
+  int64_t total = 0;
+  replace_constants(model, [&](const Constant& constant) -> std::optional<Constant> {
+    require_dense(constant);
+    total += constant.dense_bytes();
+    if (total > INT32_MAX) throw InputError("its weights would pass protobuf's limit of 2 GB");
+    if (!constant.external) return std::nullopt;
+    const auto payload = reader.read(constant);
+    if (!payload) throw InputError(fmt::format("its weights in {} are absent", constant.external->location));
+    return embedded_copy(constant, *payload, *model.storage);
+  });
+  return model;
+}
+
+OwnWeights::OwnWeights(const Model& model, std::filesystem::path path) : model_(model), path_(std::move(path)) {
+  if (model.data_files.empty()) return;
+  ConstantReader reader(model);
+  model_.storage = std::make_shared<Storage>(model.storage);
+  replace_constants(model_, [&](const Constant& constant) { return relocated(constant, reader); });
+}
+
+std::optional<Constant> OwnWeights::relocated(const Constant& constant, ConstantReader& reader) {
+  require_dense(constant);
+  if (!constant.external) return std::nullopt;
+  Storage& storage = *model_.storage;
+  auto payload = reader.read(constant);
+  if (!payload)
+    return external_copy(constant, name_for_absent(constant.external->location), constant.external->offset, storage);
+  const int64_t bytes = constant.dense_bytes();
+  if (bytes <= kMaxAlwaysEmbeddedBytes) return embedded_copy(constant, *payload, storage);
+  const int64_t alignment = bytes >= kMinMappedBytes ? kPageBytes : kScalarAlignment;
+  const int64_t offset = checked::ceil_div(size_, alignment) * alignment;
+  payloads_.emplace_back(offset, std::move(*payload));
+  size_ = offset + bytes;
+  return external_copy(constant, data_path().filename().string(), offset, storage);
+}
+
+/// The offsets stay, so the source's file serves once it has this name.
+std::string OwnWeights::name_for_absent(std::string_view location) {
+  const auto listed = std::ranges::find(absent_files_, location, [](const auto& names) { return names.first; });
+  if (listed != absent_files_.end()) return listed->second;
+  const uint32_t hash = fingerprint(location, fingerprint(model_.bytes->view()));
+  return absent_files_.emplace_back(location, fmt::format("{}.absent-{:08x}", path_.filename().string(), hash)).second;
+}
+
+std::filesystem::path OwnWeights::data_path() const {
+  return payloads_.empty() ? std::filesystem::path() : std::filesystem::path(path_) += ".data";
+}
+
+void OwnWeights::write(OutputFile& file) const {
+  int64_t written = 0;
+  for (const auto& [offset, payload] : payloads_) {
+    file.write(std::string(offset - written, '\0'));
+    const std::string_view bytes = payload.bytes();
+    for (size_t at = 0; at < bytes.size(); at += kDataChunkBytes) {
+      file.write(bytes.substr(at, kDataChunkBytes));
+      payload.release(bytes.substr(at, kDataChunkBytes));
+    }
+    written = offset + std::ssize(bytes);
+  }
+}
+
+}  // namespace onnxscope

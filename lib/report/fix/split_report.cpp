@@ -1,0 +1,102 @@
+#include "lib/report/fix/split_report.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/report/check/check_json.hpp"
+#include "lib/report/check/check_parts.hpp"
+#include "lib/report/check/check_report.hpp"
+#include "lib/report/fix/changes.hpp"
+#include "lib/report/fix/verification.hpp"
+#include "lib/report/format/table.hpp"
+
+namespace onnxscope {
+namespace {
+
+std::string bytes_text(const std::optional<Count>& bytes) {
+  if (!bytes) return "unknown";
+  if (bytes->is_zero()) return "";
+  return bytes->number() ? as_bytes(*bytes->number()) : to_string(*bytes) + " bytes";
+}
+
+Table overview(const SplitReport& report) {
+  Table table({{"part"}, {"runs on"}, {"nodes", true}, {"MACs", true}, {"hands on", true, true}, {"verdict"}});
+  for (size_t i = 0; i < report.parts.size(); ++i) {
+    const rewrite::Part& part = report.parts[i];
+    table.add({report.files[i], part.placement ? part.placement->target : "elsewhere",
+               with_separators(part.snapshot.model->graph.nodes.size()),
+               part.mac_share ? as_percent(*part.mac_share) : "", bytes_text(part.bytes_handed_on),
+               part.placement ? std::string(verdict_label(report.gate.verdict(*part.placement))) : ""});
+  }
+  return table;
+}
+
+std::string interface_text(const std::string& file, const Analysis& analysis, const Style& style) {
+  Table table({{""}, {"", false, true}, {""}});
+  for (const Tensor* input : analysis.main.inputs) table.add({"in", analysis.path(*input), describe(input->value)});
+  for (const Tensor* output : analysis.main.outputs)
+    table.add({"out", analysis.path(*output), describe(output->value)});
+  return '\n' + style.paint(Tone::Strong, file) + '\n' + table.to_text(style, 2);
+}
+
+Json names_json(const Analysis& analysis, const std::vector<const Tensor*>& tensors) {
+  Json names = Json::array();
+  for (const Tensor* tensor : tensors) names.push_back(analysis.path(*tensor));
+  return names;
+}
+
+Json part_json(const rewrite::Part& part, const std::string& file) {
+  const Analysis& analysis = part.snapshot.analysis;
+  return {{"file", file},
+          {"on_target", part.placement.has_value()},
+          {"inputs", names_json(analysis, analysis.main.inputs)},
+          {"outputs", names_json(analysis, analysis.main.outputs)},
+          {"mac_share", part.mac_share ? Json(*part.mac_share) : Json()},
+          {"bytes_handed_on", part.bytes_handed_on ? to_json(*part.bytes_handed_on) : Json()}};
+}
+
+}  // namespace
+
+std::string split_text(const SplitReport& report, const Style& style, bool all) {
+  const bool is_written = !report.verification || report.verification->passes();
+  const std::string parts = counted(report.parts.size(), "part");
+  std::string text = printable(is_written ? fmt::format("Wrote {} and parts.json to {}.", parts, report.folder)
+                                          : fmt::format("Did not write the {}, because the results differ.", parts));
+  text += "\n\n" + changes_text(*report.log, style, all) + overview(report).to_text(style, 2) +
+          conditions_text(*report.log, style);
+  for (size_t i = 0; i < report.parts.size(); ++i) {
+    const std::optional<Placement>& placement = report.parts[i].placement;
+    text += interface_text(report.files[i], report.parts[i].snapshot.analysis, style);
+    if (placement && report.gate.verdict(*placement) != Verdict::Pass) {
+      const CheckResult remaining = {report.files[i], *placement};
+      text += '\n' + check_text({&remaining, 1}, report.gate, style, all);
+    } else if (placement && !placement->build_command.empty()) {
+      text += "  " + printable(placement->build_command) + '\n';
+    }
+  }
+  return report.verification ? text + verification_text(*report.verification, style) : text;
+}
+
+std::string split_json(const SplitReport& report) {
+  Json parts = Json::array();
+  for (size_t i = 0; i < report.parts.size(); ++i) {
+    Json& part = parts.emplace_back(part_json(report.parts[i], report.files[i]));
+    if (!report.parts[i].placement) continue;
+    part.update(summary_json(*report.parts[i].placement, report.gate));
+    part["findings"] = findings_json(*report.parts[i].placement, report.gate);
+  }
+  return to_text({{"schema", kJsonSchema},
+                  {"model", report.model},
+                  {"output", report.folder},
+                  {"parts", std::move(parts)},
+                  {"conditions", report.log->conditions},
+                  {"changes", changes_json(*report.log)},
+                  {"verification", report.verification ? verification_json(*report.verification) : Json()}});
+}
+
+std::string parts_json(const SplitReport& report) {
+  Json parts = Json::array();
+  for (size_t i = 0; i < report.parts.size(); ++i) parts.push_back(part_json(report.parts[i], report.files[i]));
+  return to_text({{"schema", kJsonSchema}, {"parts", std::move(parts)}});
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,30 @@
+// The results of `split`.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/report/fix/fix_report.hpp"
+#include "lib/rewrite/split/split.hpp"
+
+namespace onnxscope {
+
+struct SplitReport {
+  std::string model;
+  std::string folder;
+  const rewrite::Log* log = nullptr;
+  std::span<const rewrite::Part> parts;
+  /// One for each part, without the folder.
+  std::vector<std::string> files;
+  Gate gate;
+  std::optional<verify::Verification> verification;
+};
+
+std::string split_text(const SplitReport& report, const Style& style, bool all);
+/// What the command prints.
+std::string split_json(const SplitReport& report);
+/// parts.json, which says the same wherever the folder is.
+std::string parts_json(const SplitReport& report);
+
+}  // namespace onnxscope

@@ -1,0 +1,25 @@
+// A part of a model as a model of its own.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/rewrite/passes.hpp"
+
+namespace onnxscope::rewrite {
+
+/// The tensors of the main graph that a name stands for: a tensor, the outputs of a node, or a glob for either.
+/// Throws InputError, which names `option`.
+std::vector<const Tensor*> find_boundary(const Analysis& analysis, const std::string& name, std::string_view option);
+
+/// What computes the outputs from these inputs, and from those of the model that are still needed.
+/// Throws InputError if the type or the rank of one of them is not known.
+Model extract(const Analysis& analysis, const std::vector<const Tensor*>& inputs,
+              const std::vector<const Tensor*>& outputs);
+
+/// The same by names. An empty list of outputs keeps the old ones.
+Model cut(const Analysis& analysis, const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
+          Log& log);
+
+}  // namespace onnxscope::rewrite

@@ -1,0 +1,68 @@
+// Activations as simpler operators.
+#include <cmath>
+#include <numbers>
+
+#include "lib/rewrite/patterns/rules.hpp"
+#include "lib/rewrite/term.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+using namespace pattern;
+
+/// With a Mul in place of the usual Div, because ONNX Runtime would fuse that form into a Gelu again.
+void decompose_gelu(Rewrite& r) {
+  const Term x = r.has_input(1) ? Term::input(r) + Term::input(r, 1) : Term::input(r);
+  const double slope = std::sqrt(2 / std::numbers::pi);
+  const bool uses_tanh = r.node().op == "FastGelu" || r.node().text("approximate", "none") == "tanh";
+  const Term gate =
+      uses_tanh ? call("Tanh", x * (x * x * (slope * 0.044715) + slope)) : call("Erf", x * (1 / std::numbers::sqrt2));
+  r.replace(x * (gate * 0.5 + 0.5));
+}
+
+/// alpha * x + beta, within 0 and 1. On an image, the line is one node.
+Term clipped_line(Rewrite& r, double alpha, double beta) {
+  const Term x = Term::input(r);
+  const auto& shape = r.input()->value.shape;
+  const int64_t channels = shape && shape->rank() == 4 ? (*shape)[1].constant().value_or(0) : 0;
+  const auto all = [&](double value) { return [=] { return Reals(channels, value); }; };
+  const Term line =
+      channels > 0 ? x.with(scale_channels(r, x, channel_count(*shape), all(alpha), all(beta))) : x * alpha + beta;
+  if (r.opset() < 11) return call("Clip", line, {{"min", 0.0F}, {"max", 1.0F}});
+  return x.with(r.add("Clip", {line, x.number(0), x.number(1)}));
+}
+
+void decompose_hard_sigmoid(Rewrite& r) {
+  r.replace(clipped_line(r, r.node().real("alpha", 0.2F), r.node().real("beta", 0.5F)));
+}
+
+void decompose_hard_swish(Rewrite& r) {
+  const Term x = Term::input(r);
+  r.replace(x * call("HardSigmoid", x, {{"alpha", 1.0F / 6}, {"beta", 0.5F}}));
+}
+
+void decompose_swish(Rewrite& r) {
+  const Term x = Term::input(r);
+  r.replace(x * call("Sigmoid", x * r.node().real("alpha", r.is("Swish") ? 1 : 1.702F)));
+}
+
+void decompose_mish(Rewrite& r) {
+  const Term x = Term::input(r);
+  r.replace(x * call("Tanh", call("Softplus", x)));
+}
+
+}  // namespace
+
+void add_activation_decompositions(RewriteRules& all) {
+  all.push_back({"write-out-gelu",
+                 "Erf or Tanh with products and sums",
+                 {any_op({"Gelu", "com.microsoft.BiasGelu", "com.microsoft.FastGelu", "com.microsoft.Gelu"})},
+                 decompose_gelu});
+  all.push_back({"write-out-hard-swish", "a HardSigmoid and a Mul", {op("HardSwish")}, decompose_hard_swish});
+  all.push_back({"write-out-hard-sigmoid", "a scale, a shift and a Clip", {op("HardSigmoid")}, decompose_hard_sigmoid});
+  all.push_back(
+      {"write-out-swish", "a Sigmoid and a Mul", {any_op({"Swish", "com.microsoft.QuickGelu"})}, decompose_swish});
+  all.push_back({"write-out-mish", "Softplus, Tanh and a Mul", {op("Mish")}, decompose_mish});
+}
+
+}  // namespace onnxscope::rewrite

@@ -1,0 +1,93 @@
+// Normalisations as reductions and element-wise operators. Narrow types are computed in float.
+#include <cmath>
+
+#include "lib/rewrite/patterns/rules.hpp"
+#include "lib/rewrite/term.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+using namespace pattern;
+
+void decompose_batch_normalization(Rewrite& r) {
+  require(!r.node().flag("training_mode") && r.node().flag("spatial", true) && r.shape().rank() >= 2);
+  const auto [scale, shift] = normalization_map(r, r);
+  Integers dims(r.shape().rank(), 1);
+  dims[1] = r.input(1)->value.stored->count;
+  const Term x = Term::wide_input(r);
+  r.replace((x * x.with(r.weights(dims, scale, x.type)) + x.with(r.weights(dims, shift, x.type))).as(r.output_type()));
+}
+
+/// x / sqrt(mean(x * x) + epsilon), where x is centred first if that is asked.
+Term standardized(Term x, const Integers& axes, bool is_centered, double epsilon) {
+  const auto mean = [&](const Term& values) { return x.with(reduce(*x.rewrite, "ReduceMean", values, axes)); };
+  if (is_centered) x = x - mean(x);
+  return x / call("Sqrt", mean(x * x) + epsilon);
+}
+
+/// Inputs `first` and the one after it are the scale and the bias.
+void replace_by_scaled(Rewrite& r, Term y, size_t first, bool has_bias) {
+  y = y * Term::input(r, first).as(y.type);
+  if (has_bias && r.has_input(first + 1)) y = y + Term::input(r, first + 1).as(y.type);
+  r.replace(y.as(r.output_type()));
+}
+
+void decompose_layer_normalization(Rewrite& r) {
+  const int64_t axis = r.node().integer("axis", -1);
+  Integers axes;
+  for (int64_t next = axis < 0 ? axis : axis - r.shape().rank(); next < 0; ++next) axes.push_back(next);
+  for (int64_t& entry : axes) entry += r.opset() < 11 ? r.shape().rank() : 0;
+  const bool is_centered = r.is("LayerNormalization");
+  replace_by_scaled(r, standardized(Term::wide_input(r), axes, is_centered, r.node().real("epsilon", 1e-5F)), 1,
+                    is_centered);
+}
+
+/// The sum that it normalises is its fourth output.
+void decompose_skip_normalization(Rewrite& r) {
+  const bool is_centered = r.node().op == "SkipLayerNormalization";
+  const size_t bias = is_centered ? 4 : 3;
+  Term sum = Term::wide_input(r) + Term::wide_input(r, 1);
+  if (r.has_input(bias)) sum = sum + Term::wide_input(r, bias);
+  const Integers last_axis = {r.shape().rank() - 1};
+  replace_by_scaled(r, standardized(sum, last_axis, is_centered, r.node().real("epsilon", 1e-12F)), 2, is_centered);
+  if (r.graph().is_used(r.output(3))) r.replace(r.output(3), sum.as(r.type()));
+}
+
+/// Each group is one channel of an InstanceNormalization. Before opset 21, the scale and the bias are per group.
+void decompose_group_normalization(Rewrite& r) {
+  const Shape& shape = r.shape();
+  const int64_t groups = r.node().integer("num_groups");
+  const Term x = Term::input(r);
+  const bool is_per_group = r.opset() < 21;
+  const Tensor* scale = is_per_group ? r.input(1) : filled(r, {groups}, 1);
+  const Tensor* bias = is_per_group ? r.input(2) : filled(r, {groups}, 0);
+  const Shape grouped = {shape[0], groups, floor_div(shape[1], groups) * shape.from(2).numel()};
+  const Tensor* normalized = r.add("InstanceNormalization", {reshape(r, x, shape, grouped), scale, bias},
+                                   {{"epsilon", r.node().real("epsilon", 1e-5F)}});
+  const Term y = x.with(reshape(r, normalized, grouped, shape));
+  const auto per_channel = [&](size_t index) {
+    return x.with(reshape(r, r.input(index), r.shape(index), Shape{shape[1]} + Shape::filled(shape.rank() - 2, 1)));
+  };
+  r.replace(is_per_group ? y : y * per_channel(1) + per_channel(2));
+}
+
+}  // namespace
+
+void add_normalization_decompositions(RewriteRules& all) {
+  all.push_back(
+      {"write-out-normalization", "a Mul and an Add", {op("BatchNormalization")}, decompose_batch_normalization});
+  all.push_back({"write-out-layer-normalization",
+                 "means and element-wise operators",
+                 {any_op({"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization"})},
+                 decompose_layer_normalization});
+  all.push_back({"write-out-skip-normalization",
+                 "a sum, means and element-wise operators",
+                 {any_op({"com.microsoft.SkipLayerNormalization", "com.microsoft.SkipSimplifiedLayerNormalization"})},
+                 decompose_skip_normalization});
+  all.push_back({"write-out-group-normalization",
+                 "an InstanceNormalization between Reshapes",
+                 {op("GroupNormalization")},
+                 decompose_group_normalization});
+}
+
+}  // namespace onnxscope::rewrite

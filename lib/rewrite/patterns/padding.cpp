@@ -1,0 +1,69 @@
+// A Pad as part of the window after it.
+#include <algorithm>
+
+#include "lib/model/window.hpp"
+#include "lib/rewrite/patterns/rules.hpp"
+
+namespace onnxscope::rewrite {
+namespace {
+
+using namespace pattern;
+
+/// The zeros that the Pad adds: before each spatial axis, and then after each.
+Integers spatial_zeros(const NodeView& pad) {
+  require(pad.opset() >= 2 && pad.node().text("mode", "constant") == "constant", "the Pad does not add a constant");
+  const bool has_value = pad.has_input(2) && pad.shape(2).numel() != 0;
+  const double value = has_value ? known(pad.numbers(2), "its value is not known").at(0) : pad.node().real("value", 0);
+  Integers pads = pads_of_all_axes(pad);
+  const int64_t rank = pad.shape().rank();
+  require(value == 0 && rank >= 3 && std::ranges::min(pads) >= 0, "the Pad does not only add zeros");
+  require(pads[0] + pads[1] + pads[rank] + pads[rank + 1] == 0, "it pads the batch or the channels");
+  pads.erase(pads.begin() + rank, pads.begin() + rank + 2);
+  pads.erase(pads.begin(), pads.begin() + 2);
+  return pads;
+}
+
+bool is_never_negative(const EditableGraph& graph, const Tensor* x) {
+  const Op* source = graph.producer(x);
+  return source != nullptr && source->is_any_of({"Abs", "HardSigmoid", "Relu", "Sigmoid"});
+}
+
+void require_pool_takes_zeros(const Rewrite& r, const NodeView& pad, const Integers& own_pads,
+                              const Integers& all_pads) {
+  const Window window = read_window(r.node(), r.node().integers("kernel_shape"));
+  require(!window.ceil_mode && r.opset() >= 7 && r.output_count() == 1);
+  for (size_t i = 0; i < all_pads.size(); ++i) {
+    const WindowAxis& axis = window.axes[i % window.axes.size()];
+    require(all_pads[i] < axis.kernel && axis.dilation == 1, "a window could lie wholly in the padding");
+  }
+  if (r.is("MaxPool")) require(is_never_negative(r.graph(), pad.input()), "a zero could be the maximum");
+  if (r.is("AveragePool"))
+    require(r.node().flag("count_include_pad") || std::ranges::max(own_pads) == 0, "it does not count its own padding");
+}
+
+void merge_padding(Rewrite& r) {
+  const NodeView pad = r.matched("pad");
+  const std::string_view automatic = r.node().text("auto_pad", "NOTSET");
+  require(automatic == "NOTSET" || automatic == "VALID");
+  Integers pads = spatial_zeros(pad);
+  const Integers own_pads = r.node().integers("pads", Integers(pads.size(), 0));
+  require(own_pads.size() == pads.size());
+  std::ranges::transform(pads, own_pads, pads.begin(), std::plus());
+  if (!r.is("Conv")) require_pool_takes_zeros(r, pad, own_pads, pads);
+
+  std::vector<Attribute> attributes = attributes_except(r.node(), {"auto_pad", "count_include_pad", "pads"});
+  attributes.push_back({"pads", pads});
+  if (r.is("AveragePool")) attributes.push_back({"count_include_pad", int64_t{1}});
+  r.replace(r.add(r.node().op, {pad.input(), r.input(1), r.input(2)}, attributes));
+}
+
+}  // namespace
+
+void add_padding_merges(RewriteRules& all) {
+  all.push_back({"merge-padding",
+                 "the same operator with the padding of the Pad before it",
+                 {any_op({"AveragePool", "Conv", "MaxPool"}, {op("Pad").as("pad").shared()}).with_more_inputs()},
+                 merge_padding});
+}
+
+}  // namespace onnxscope::rewrite

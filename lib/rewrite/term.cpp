@@ -1,0 +1,30 @@
+#include "lib/rewrite/term.hpp"
+
+#include "lib/rewrite/builders.hpp"
+
+namespace onnxscope::rewrite {
+
+Term Term::input(Rewrite& r, size_t index) {
+  require(r.opset() >= 7, "its opset is below 7");
+  require(is_floating(r.type(index)));
+  return {&r, r.input(index), r.type(index)};
+}
+
+Term Term::wide_input(Rewrite& r, size_t index) {
+  const Term x = input(r, index);
+  return bit_width(x.type) < 32 ? x.as(DataType::Float) : x;
+}
+
+Term Term::as(DataType other) const {
+  return other == type ? *this : Term{rewrite, cast(*rewrite, tensor, other), other};
+}
+
+Term call(std::string_view op, const Term& x, std::vector<Attribute> attributes) {
+  return x.with(x.rewrite->add(op, {x}, std::move(attributes)));
+}
+
+Term call(std::string_view op, const Term& a, const Term& b) {
+  return a.with(a.rewrite->add(op, {a, b}));
+}
+
+}  // namespace onnxscope::rewrite
