@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -57,15 +58,17 @@ def verify_case(binary: Path, case: Case, folder: Path, rng: np.random.Generator
     fixed = onnx.load(after)
     assert fixed.graph.input == case.model.graph.input, "the inputs changed"
     assert fixed.graph.output == case.model.graph.output, "the outputs changed"
-    if case.arguments:
+    if "--target" in case.arguments:
         verdict = tool(binary, "check", after, *case.arguments)[1]["verdict"]
         assert verdict == report["after"]["verdict"], f"fix said {report['after']['verdict']}, and check {verdict}"
     return {change["id"] for change in report["changes"]}, compare(before, after, case.feeds(rng))
 
 
-def verify_rewrites(binary: Path, cases: int, folder: Path) -> bool:
+def verify_rewrites(binary: Path, cases: int, only: str, folder: Path) -> bool:
     sound = True
-    for rewrite, family in FAMILIES.items():
+    for rewrite, family in sorted(FAMILIES.items()):
+        if not re.search(only, rewrite):
+            continue
         applied: Counter[bool] = Counter()
         worst = 0.0
         for seed in range(cases):
@@ -77,7 +80,7 @@ def verify_rewrites(binary: Path, cases: int, folder: Path) -> bool:
                 print(f"{rewrite}, seed {seed}: {error}\n{onnx.printer.to_text(case.model.graph)[-600:]}")
                 sound = False
                 break
-            applied[rewrite in changes] += 1
+            applied[rewrite.partition(":")[0] in changes] += 1
             worst = max(worst, difference)
         print(f"{rewrite}: applied in {applied[True]} of {cases} cases, differing by at most {worst:.1e}")
         sound = sound and applied[True] >= cases / 3
@@ -152,6 +155,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--cases", type=int, default=0, help="random cases for each rewrite")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the rewrites to try")
     parser.add_argument("--clean", type=Path, nargs="+", default=[], help="models to fix without a target")
     parser.add_argument("--passes", nargs=argparse.REMAINDER, help="a model and the options with which it must pass")
     options = parser.parse_args()
@@ -159,7 +163,7 @@ def main() -> int:
         folder = Path(scratch)
         results = [verify_cleaning(options.binary, model, folder) for model in options.clean]
         if options.cases:
-            results.append(verify_rewrites(options.binary, options.cases, folder))
+            results.append(verify_rewrites(options.binary, options.cases, options.only, folder))
         if options.passes:
             results.append(verify_model(options.binary, Path(options.passes[0]), options.passes[1:], folder))
     return 0 if results and all(results) else 1

@@ -81,6 +81,17 @@ std::vector<Attribute> attributes_except(const Node& node, std::initializer_list
   return kept;
 }
 
+int64_t normalized_axis(int64_t axis, int64_t rank) {
+  require(axis >= -rank && axis < rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+int64_t group_count(const NodeView& convolution) {
+  const int64_t groups = convolution.node().integer("group", 1);
+  require(groups >= 1 && static_size(convolution.shape(1)[0]) % groups == 0);
+  return groups;
+}
+
 Integers all_axes(int64_t rank) {
   Integers axes(rank);
   std::iota(axes.begin(), axes.end(), 0);
@@ -111,10 +122,11 @@ Integers pads_of_all_axes(const NodeView& pad) {
   const Reals given = pad.list("pads", 1);
   const Reals axes = pad.list("axes", 3);
   const size_t count = given.size() / 2;
+  require(count > 0);
   Integers pads(2 * rank, 0);
   for (size_t i = 0; i < given.size(); ++i) {
     const auto axis = axes.empty() ? static_cast<int64_t>(i % count) : static_cast<int64_t>(axes.at(i % count));
-    pads.at((axis + rank) % rank + (i < count ? 0 : rank)) = static_cast<int64_t>(given[i]);
+    pads.at(normalized_axis(axis, rank) + (i < count ? 0 : rank)) = static_cast<int64_t>(given[i]);
   }
   return pads;
 }

@@ -19,6 +19,10 @@ std::optional<Integers> constant_target(const std::optional<Shape>& from, const 
 /// Factors of at most `most`, the largest first. Their product is `size` if it has such factors, and else larger.
 Integers factors_covering(int64_t size, int64_t most);
 std::vector<Attribute> attributes_except(const Node& node, std::initializer_list<std::string_view> names);
+/// Counted from the start.
+int64_t normalized_axis(int64_t axis, int64_t rank);
+/// Of a convolution.
+int64_t group_count(const NodeView& convolution);
 /// 0, 1, ... up to the rank.
 Integers all_axes(int64_t rank);
 /// Of a Transpose, with its default filled in.

@@ -62,9 +62,15 @@ class Improver {
 
   /// Returns the edits that it kept. Their roots are no longer valid.
   std::vector<Edit> run() {
-    for (int round = 0; round < kMaxRewriteRounds; ++round) {
-      const auto applies = [&](const RewriteRule& rule) { return try_everywhere(rule); };
-      if (std::ranges::count_if(rewrite_rules(), applies) == 0 || depth_ > 0) break;
+    // A rule that helps by itself goes before one that needs further rewrites.
+    for (const bool follows_up : {false, true}) {
+      if (follows_up && depth_ == kMaxFollowUps) break;
+      follows_up_ = follows_up;
+      given_up_.clear();
+      for (int round = 0; round < kMaxRewriteRounds; ++round) {
+        const auto applies = [&](const RewriteRule& rule) { return try_everywhere(rule); };
+        if (std::ranges::count_if(rewrite_rules(), applies) == 0) break;
+      }
     }
     return std::move(kept_);
   }
@@ -182,7 +188,7 @@ class Improver {
 
   /// Rewrites the new nodes that the target does not support either, and counts the results as part of their edits.
   void follow_up(Placed& outcome, std::vector<Edit>& edits, PassContext& trial) const {
-    if (depth_ == kMaxFollowUps || outcome.snapshot.analysis.failure) return;
+    if (!follows_up_ || outcome.snapshot.analysis.failure) return;
     std::unordered_map<std::string, Edit*> owners;
     NodeNames scope;
     for (Edit& edit : edits) {
@@ -216,6 +222,7 @@ class Improver {
   PassContext& context_;
   int depth_;
   NodeNames scope_;
+  bool follows_up_ = false;
   std::optional<Survey> survey_;
   std::vector<Edit> kept_;
   std::set<std::pair<const RewriteRule*, std::string>> given_up_;

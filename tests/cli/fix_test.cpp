@@ -1,26 +1,9 @@
 // fix as a user runs it. scripts/verify_fix.py compares the results of each rewrite in ONNX Runtime.
 #include <doctest/doctest.h>
 
-#include "tests/cli/cli.hpp"
+#include "tests/cli/fix_run.hpp"
 
 namespace onnxscope::cli {
-namespace {
-
-struct FixRun {
-  FixRun(const std::string& model, std::vector<std::string> options) {
-    options.insert(options.begin(), {"fix", model, "--json", "-o", output});
-    outcome = onnxscope(options);
-  }
-
-  json inferred() const { return onnxscope({"infer", output, "--json"}).parsed(); }
-  std::string operators() const { return onnxscope({"ops", output, "--format=ort-config"}).out; }
-
-  Scratch scratch;
-  std::string output = scratch.path("fixed.onnx");
-  Outcome outcome;
-};
-
-}  // namespace
 
 TEST_CASE("shape arithmetic becomes constants while the dims stay dynamic") {
   const FixRun run("samples/dynamic-reshape.onnxtxt", {});
@@ -43,6 +26,13 @@ TEST_CASE("a model is cut at tensors") {
   CHECK(inferred["tensors"][inferred["outputs"][0].get<std::string>()]["shape"] == json::array({1, 256, 56, 56}));
   CHECK(run.outcome.parsed()["after"]["nodes"] == 7);
   CHECK(FixRun(kResnet, {"--outputs=/Flaten_output_0"}).outcome.complains("did you mean '/Flatten_output_0'?"));
+}
+
+TEST_CASE("a cut takes nodes and globs") {
+  CHECK(FixRun(kResnet, {"--outputs=/maxpool/MaxPool"}).inferred()["outputs"] ==
+        json::array({"/maxpool/MaxPool_output_0"}));
+  CHECK(FixRun(kResnet, {"--outputs=/layer1/*/Add"}).inferred()["outputs"].size() == 3);
+  CHECK(FixRun(kResnet, {"--outputs=/layer9/*"}).outcome.complains("no tensor or node matches"));
 }
 
 TEST_CASE("a fallback is mended, and check says beforehand that it may be") {

@@ -99,23 +99,30 @@ TEST_CASE("sizes that would make a runtime refuse the branch that is not taken a
   CHECK(written.graph.outputs.front().type.shape == std::vector<DeclaredDim>{{.size = 2}, {.size = 4}});
 }
 
-TEST_CASE("external data follows the model to another folder, and overwrites nothing") {
+TEST_CASE("a saved model owns its weights, and a stranger's file of the old name is left alone") {
   const Scratch scratch;
-  const std::string model = scratch.write("a/m.onnx", with_weights_file());
-  scratch.write("a/sub/w.bin", "1234");
-  scratch.write("b/keep", "");
-  annotate(model, scratch.path("b/out.onnx"));
-  CHECK(scratch.read("b/sub/w.bin") == "1234");
+  const std::string model = scratch.write("a/m.onnx", R"(<ir_version: 8, opset_import: ["": 17]>
+      g (float[512] x) => (float[512] y) <float[1] b = ["location": "w.bin"], float[512] w = ["location": "w.bin", "offset": "4"]>
+      { p = Mul(x, w) y = Add(p, b) })");
+  const std::string weights(2048, 'w');
+  scratch.write("a/w.bin", "bias" + weights);
+  scratch.write("b/w.bin", "else");
+  for (const std::string folder : {"a", "b"}) {
+    annotate(model, scratch.path(folder + "/out.onnx"));
+    CHECK(load_model(scratch.path(folder + "/out.onnx")).data_files == std::vector<std::string_view>{"out.onnx.data"});
+    CHECK(scratch.read(folder + "/out.onnx.data") == weights);
+    CHECK(scratch.read(folder + "/out.onnx").find("bias") != std::string::npos);
+  }
+  CHECK(scratch.read("b/w.bin") == "else");
 
-  scratch.write("c/sub/w.bin", "else");
-  scratch.write("c/out.onnx", "old");
-  CHECK_THROWS_WITH(annotate(model, scratch.path("c/out.onnx")), doctest::Contains("holds something else"));
-  CHECK(scratch.read("c/sub/w.bin") == "else");
-  CHECK(scratch.read("c/out.onnx") == "old");
-  CHECK(std::distance(std::filesystem::directory_iterator(scratch.path("c")), {}) == 2);
+  CHECK_THROWS_WITH(annotate(model, scratch.path("a/w.bin")), doctest::Contains("external data"));
+  CHECK(scratch.read("a/w.bin") == "bias" + weights);
+}
 
-  CHECK_THROWS_WITH(annotate(model, scratch.path("a/sub/w.bin")), doctest::Contains("external data"));
-  CHECK(scratch.read("a/sub/w.bin") == "1234");
+TEST_CASE("absent weights get a name that no other file has") {
+  const Scratch scratch;
+  annotate(scratch.write("m.onnx", with_weights_file()), scratch.path("out.onnx"));
+  CHECK(load_model(scratch.path("out.onnx")).data_files.at(0).starts_with("out.onnx.absent-"));
 }
 
 }  // namespace onnxscope

@@ -12,6 +12,10 @@
 namespace onnxscope::rewrite {
 namespace {
 
+size_t failing_nodes(const Placement& placement) {
+  return placement.count(Status::Rejected) + placement.count(Status::Fallback) + placement.count(Status::Uncertain);
+}
+
 /// Whether check calls the first finding fixable. `fix` must agree.
 bool is_fixable(const char* target_name, const char* inputs, const char* nodes) {
   const std::string text = with_ir_version(model_text(inputs, nodes, 17), 8);
@@ -27,8 +31,8 @@ bool is_fixable(const char* target_name, const char* inputs, const char* nodes) 
       std::ranges::find_if(placement.findings, [](const Finding& f) { return f.node && f.status > Status::Supported; });
   REQUIRE(finding != placement.findings.end());
 
-  const Fixed fixed = fix(*analyzed.model, inference_rules(), {.place = place});
-  CHECK(finding->is_fixable == (score_nodes(*fixed.placement_after) < score_nodes(*fixed.placement_before)));
+  const Fixed fixed = fix(*analyzed.model, inference_rules(), {.judge = Judge{place, &cost_rules()}});
+  CHECK(finding->is_fixable == (failing_nodes(*fixed.placement_after) < failing_nodes(*fixed.placement_before)));
   return finding->is_fixable;
 }
 
@@ -41,6 +45,8 @@ TEST_CASE("a finding is fixable if a rewrite or the clean-up helps") {
   CHECK(is_fixable("hlsl", "float16[2,4] x", "y = LogSoftmax(x)"));
   CHECK(is_fixable("dla", "float[1,4,8,8] x", "y = GlobalAveragePool(x)"));
   CHECK(is_fixable("dla", "float[1,4,8,8] x", "a = Identity(x) y = Relu(a)"));
+  CHECK(is_fixable("dla", "float[1,4,8,8] x", "y = HardSigmoid(x)"));
+  CHECK(is_fixable("dla", "float[1,4,8,8] x", "p = Pad(x, {0,0,1,1,0,0,1,1}) y = Conv(p, W[4,4,3,3])"));
   CHECK(is_fixable("samples/targets/small-npu.json", "float[1,4,8,8] x", "y = SpaceToDepth<blocksize=2>(x)"));
 }
 

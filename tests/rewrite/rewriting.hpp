@@ -14,13 +14,26 @@ inline std::optional<std::string> apply_at_y(const RewriteRule& rule, TestGraph&
   auto found = match(t.graph, t.op("y"), rule.roots);
   if (!found) return "no match";
   Rewrite rewrite(t.graph, std::move(*found), weights);
-  auto why_not = try_rule(rule, rewrite);
-  if (!why_not) rewrite.commit();
+  Discontinuities discontinuities(t.graph);
+  Log log;
+  auto why_not = try_rule(rule, rewrite, discontinuities);
+  if (!why_not) rewrite.commit(rule, log);
   return why_not;
 }
 
+inline const RewriteRules& all_rules() {
+  static const RewriteRules kAll = [] {
+    RewriteRules all;
+    for (const RewriteRules* list : {&rewrite_rules(), &repair_rules(), &merging_rules()}) {
+      all.insert(all.end(), list->begin(), list->end());
+    }
+    return all;
+  }();
+  return kAll;
+}
+
 inline const RewriteRule& rule_named(std::string_view id) {
-  const RewriteRules& all = rewrite_rules();
+  const RewriteRules& all = all_rules();
   return all.at(std::ranges::find(all, id, &RewriteRule::id) - all.begin());
 }
 

@@ -110,11 +110,11 @@ void convolve_each_part(Rewrite& r) {
   int64_t first = 0;
   if (r.is("Slice")) {
     const Integers axes = r.stored_list("axes", 3);
-    require(axes.size() == 1 && (axes[0] + r.shape().rank()) % r.shape().rank() == 1 && all_are(r.list("steps", 4), 1));
+    require(axes.size() == 1 && normalized_axis(axes[0], r.shape().rank()) == 1 && all_are(r.list("steps", 4), 1));
     const int64_t start = r.stored_list("starts", 1).at(0);
     first = std::max<int64_t>(start < 0 ? start + channels : start, 0);
   } else {
-    require((r.node().integer("axis", 0) + r.shape().rank()) % r.shape().rank() == 1);
+    require(normalized_axis(r.node().integer("axis", 0), r.shape().rank()) == 1);
   }
   for (size_t i = 0; i < r.op().outputs.size(); ++i) {
     const int64_t count = channel_count(r.output_shape(i));

@@ -82,6 +82,13 @@ struct Phases {
   int64_t excess = 0;
 };
 
+/// Padding that is no multiple of the stride can cost a tap. It is then cheaper to crop that part afterwards.
+Phases with_smallest_kernel(const WindowAxis& axis) {
+  WindowAxis aligned = axis;
+  aligned.pad_begin -= axis.pad_begin % axis.stride;
+  return std::ranges::min(Phases(axis), Phases(aligned), {}, &Phases::kernel);
+}
+
 /// A convolution with one filter for each output channel and phase, in the order that DepthToSpace expects.
 struct PhaseFilters {
   Phases rows;
@@ -130,10 +137,12 @@ void convolve_each_phase(Rewrite& r) {
   const Window window = transposed_window(r);
   require(window.axes.size() == 2 && window.axes[0].stride == window.axes[1].stride,
           "it is not 2-D with equal strides");
-  const Phases rows(window.axes[0]);
-  const Phases columns(window.axes[1]);
+  const Phases rows = with_smallest_kernel(window.axes[0]);
+  const Phases columns = with_smallest_kernel(window.axes[1]);
+  const Integers starts = {window.axes[0].pad_begin - rows.axis.pad_begin,
+                           window.axes[1].pad_begin - columns.axis.pad_begin};
   const int64_t stride = rows.axis.stride;
-  const PhaseFilters filters{rows, columns, static_sizes(r.shape(1)), r.node().integer("group", 1), r.opset() >= 11};
+  const PhaseFilters filters{rows, columns, static_sizes(r.shape(1)), group_count(r), r.opset() >= 11};
   require(filters.channels_lead || filters.groups == 1 || stride == 1, "with groups, it needs opset 11");
 
   const Integers dims = {filters.count(), filters.inputs(), rows.kernel(), columns.kernel()};
@@ -149,7 +158,8 @@ void convolve_each_phase(Rewrite& r) {
   if (filters.channels_lead) layout.push_back({"mode", std::string_view("CRD")});
   if (stride > 1) y = r.add("DepthToSpace", {y}, layout);
   const auto end_of = [](const Phases& axis) { return axis.excess > 0 ? -axis.excess : INT32_MAX; };
-  if (rows.excess > 0 || columns.excess > 0) y = slice(r, y, {2, 3}, {0, 0}, {end_of(rows), end_of(columns)});
+  if (rows.excess + columns.excess + starts[0] + starts[1] > 0)
+    y = slice(r, y, {2, 3}, starts, {end_of(rows), end_of(columns)});
   r.replace(y);
 }
 

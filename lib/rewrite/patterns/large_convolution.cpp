@@ -41,8 +41,7 @@ void drop_unused_taps(Rewrite& r) {
   require(std::accumulate(window.axes.begin(), window.axes.end(), int64_t{1}, kernel_size) !=
           r.shape(1).from(2).numel());
   const Tensor* weights = slice(r, r.input(1), axes, starts, ends);
-  r.replace(
-      r.add("Conv", {r.input(), weights, r.input(2)}, convolution_attributes(window, r.node().integer("group", 1))));
+  r.replace(r.add("Conv", {r.input(), weights, r.input(2)}, convolution_attributes(window, group_count(r))));
 }
 
 /// y[i] = x[i + offset] along H or W, with zeros beyond the edge.
@@ -68,7 +67,7 @@ void convolve_each_tap(Rewrite& r) {
   const auto plus = [&](const Tensor* sum, const Tensor* term) {
     return sum == nullptr ? term : r.add("Add", {sum, term});
   };
-  const std::vector<Attribute> single_tap = convolution_attributes({.axes = {{}, {}}}, r.node().integer("group", 1));
+  const std::vector<Attribute> single_tap = convolution_attributes({.axes = {{}, {}}}, group_count(r));
   const Tensor* y = nullptr;
   for (int64_t i = 0; i < rows.kernel; ++i) {
     const Tensor* row = nullptr;
@@ -84,7 +83,7 @@ void convolve_each_tap(Rewrite& r) {
 /// With one group, the parts of the input channels are summed. With several, each part has whole groups.
 template <int64_t kParts>
 void split_inputs(Rewrite& r) {
-  const int64_t groups = r.node().integer("group", 1);
+  const int64_t groups = group_count(r);
   const int64_t channels = channel_count(r.shape());
   const int64_t units = groups == 1 ? channels : groups;
   require(units >= kParts && r.opset() >= 7);
@@ -121,10 +120,10 @@ Reals filters_over_blocks(const Reals& old, const Integers& old_dims, const Inte
 
 void convolve_blocks(Rewrite& r) {
   const Window window = explicit_window(r);
-  const int64_t stride = window.axes.front().stride;
+  const int64_t stride = window.axes.at(0).stride;
   const auto is_plain = [&](const WindowAxis& axis) { return axis.stride == stride && axis.dilation == 1; };
   require(window.axes.size() == 2 && stride > 1 && std::ranges::all_of(window.axes, is_plain));
-  require(r.node().integer("group", 1) == 1 && r.opset() >= 11, "it has groups, or its opset is below 11");
+  require(group_count(r) == 1 && r.opset() >= 11, "it has groups, or its opset is below 11");
   const Integers old_dims = static_sizes(r.shape(1));
   Integers dims = {old_dims[0], old_dims[1] * stride * stride};
   Integers pads(8, 0);

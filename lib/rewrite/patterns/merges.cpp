@@ -22,7 +22,7 @@ void merge_unsqueezes(Rewrite& r) {
   const auto axes_of = [](const NodeView& node) {
     Integers axes;
     const int64_t rank = node.output_shape().rank();
-    for (const double axis : node.list("axes", 1)) axes.push_back((static_cast<int64_t>(axis) + rank) % rank);
+    for (const double axis : node.list("axes", 1)) axes.push_back(normalized_axis(static_cast<int64_t>(axis), rank));
     return axes;
   };
   Integers axes = axes_of(r);
@@ -53,7 +53,7 @@ void merge_slices(Rewrite& r) {
     }
   }
   auto& [starts, ends, axes, steps] = lists;
-  for (int64_t& axis : axes) axis = axis < 0 ? axis + r.shape().rank() : axis;
+  for (int64_t& axis : axes) axis = normalized_axis(axis, r.shape().rank());
   require(std::ranges::all_of(axes, [&](int64_t axis) { return std::ranges::count(lists[2], axis) == 1; }));
   r.replace(r.add("Slice", {first.input(), r.integers(starts), r.integers(ends), r.integers(axes), r.integers(steps)}));
 }
@@ -61,12 +61,12 @@ void merge_slices(Rewrite& r) {
 /// An inner Concat on the same axis gives its inputs, and an empty input is left out.
 void simplify_concat(Rewrite& r) {
   const int64_t rank = r.output_shape().rank();
-  const int64_t axis = (r.node().integer("axis", 1) + rank) % rank;
+  const int64_t axis = normalized_axis(r.node().integer("axis", 1), rank);
   std::vector<const Tensor*> parts;
   for (const Tensor* part : r.op().inputs) {
     const Op* source = r.graph().producer(part);
     if (source != nullptr && source->is("Concat") && r.graph().sole_reader(part) == &r.op() &&
-        (source->node->integer("axis", 1) + rank) % rank == axis) {
+        normalized_axis(source->node->integer("axis", 1), rank) == axis) {
       parts.insert(parts.end(), source->inputs.begin(), source->inputs.end());
     } else if (!part->value.shape || (*part->value.shape)[axis] != 0) {
       parts.push_back(part);

@@ -42,7 +42,7 @@ void tile_by_concat(Rewrite& r) {
 }
 
 void split_by_slices(Rewrite& r) {
-  const int64_t axis = (r.node().integer("axis", 0) + r.shape().rank()) % r.shape().rank();
+  const int64_t axis = normalized_axis(r.node().integer("axis", 0), r.shape().rank());
   int64_t start = 0;
   for (size_t i = 0; i < r.op().outputs.size(); ++i) {
     const int64_t end = start + static_size(r.output_shape(i)[axis]);
@@ -85,7 +85,7 @@ void move_unit_axes_to_the_end(Rewrite& r) {
   const bool adds = r.is("Unsqueeze");
   const int64_t rank = std::max(r.shape().rank(), r.output_shape().rank());
   Integers units = r.stored_list("axes", 1);
-  for (int64_t& axis : units) axis = (axis + rank) % rank;
+  for (int64_t& axis : units) axis = normalized_axis(axis, rank);
   require(!units.empty() && std::ssize(units) < rank && r.opset() >= 5);
   Integers order = all_axes(rank);
   std::ranges::stable_partition(order, [&](int64_t axis) { return std::ranges::count(units, axis) == 0; });
@@ -101,7 +101,7 @@ void move_unit_axes_to_the_end(Rewrite& r) {
 /// The data that no index can reach is cut off first.
 void gather_from_equal_shape(Rewrite& r) {
   const int64_t rank = r.shape().rank();
-  const int64_t gathered = (r.node().integer("axis", 0) + rank) % rank;
+  const int64_t gathered = normalized_axis(r.node().integer("axis", 0), rank);
   const Tensor* data = r.input();
   for (int64_t axis = 0; axis < rank; ++axis) {
     if (axis != gathered && r.shape(1)[axis] != r.shape()[axis])

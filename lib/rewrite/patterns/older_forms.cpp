@@ -31,7 +31,7 @@ void slice_whole_shape(Rewrite& r) {
 
 void normalize_last_axis(Rewrite& r) {
   const int64_t rank = r.shape().rank();
-  const int64_t axis = (r.node().integer("axis", -1) + rank) % rank;
+  const int64_t axis = normalized_axis(r.node().integer("axis", -1), rank);
   require(r.opset() >= 13 && axis != rank - 1);
   Integers swapped = all_axes(rank);
   std::swap(swapped.at(axis), swapped.back());
@@ -47,7 +47,7 @@ void resize_all_axes(Rewrite& r) {
     if (!r.has_input(index) || r.shape(index).numel() == 0) return nullptr;
     const Reals given = known(r.numbers(index), "its scales or its region are computed at run time");
     for (size_t i = 0; i < given.size(); ++i)
-      all.at(i / axes.size() * rank + (axes[i % axes.size()] + rank) % rank) = given[i];
+      all.at(i / axes.size() * rank + normalized_axis(axes[i % axes.size()], rank)) = given[i];
     return r.reals({std::ssize(all)}, all, r.type(index));
   };
   Reals whole_region(rank, 0);

@@ -19,7 +19,7 @@ bool keeps_dims(const Rewrite& r) {
 Integers reduced_window(const Rewrite& r) {
   require(r.shape().rank() == 4 && is_floating(r.output_type()) && r.opset() >= 7);
   Integers axes = r.node().op.starts_with("Global") ? Integers{2, 3} : r.stored_list("axes", 1);
-  for (int64_t& axis : axes) axis = (axis + 4) % 4;
+  for (int64_t& axis : axes) axis = normalized_axis(axis, 4);
   require(!axes.empty() && std::ranges::min(axes) >= 2 && (keeps_dims(r) || axes.size() == 2));
   Integers window = {1, 1};
   for (const int64_t axis : axes) window[axis - 2] = static_size(r.shape()[axis]);
@@ -113,7 +113,7 @@ void extreme_by_halves(Rewrite& r) {
   const Tensor* y = r.input();
   Shape kept = r.shape();
   for (const int64_t given : axes) {
-    const int64_t axis = (given + rank) % rank;
+    const int64_t axis = normalized_axis(given, rank);
     for (int64_t size = static_size(kept[axis]); size > 1; size = (size + 1) / 2) {
       const Tensor* first = slice(r, y, {axis}, {0}, {(size + 1) / 2});
       y = r.add(r.is("ReduceMax") ? "Max" : "Min", {first, slice(r, y, {axis}, {size / 2}, {size})});
@@ -134,7 +134,7 @@ void extreme_by_global_pool(Rewrite& r) {
   const Shape& x = r.shape();
   Integers axes = r.stored_list("axes", 1);
   require(is_floating(r.output_type()) && !axes.empty());
-  for (int64_t& axis : axes) axis = (axis + x.rank()) % x.rank();
+  for (int64_t& axis : axes) axis = normalized_axis(axis, x.rank());
   require(std::ranges::all_of(x, [](const Dim& dim) { return surely(dim >= 1); }), "its input may be empty");
   Integers order = all_axes(x.rank());
   const auto reduced =

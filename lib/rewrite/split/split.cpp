@@ -112,7 +112,9 @@ class Splitter {
         extract(analysis_, results_among(stages.first(index), reads_of(own)), outputs_of(stages, index, handed_on));
     Part part{.snapshot = {std::move(model), rules_, {}}, .bytes_handed_on = Count()};
     if (own.front().is_on_target) part.placement = judge_.place(part.snapshot.analysis);
-    for (const Tensor* tensor : handed_on) {
+    // A formula lives as long as its analysis, so the sizes are those of the part's own.
+    for (const Tensor* tensor : part.snapshot.analysis.main.outputs) {
+      if (std::ranges::count(handed_on, tensor->id, &Tensor::id) == 0) continue;
       const std::optional<Count> bytes = tensor->value.is_resolved() ? byte_size(tensor->value) : std::nullopt;
       part.bytes_handed_on =
           bytes && part.bytes_handed_on ? std::optional(*part.bytes_handed_on + *bytes) : std::nullopt;

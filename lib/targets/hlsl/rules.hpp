@@ -29,7 +29,9 @@ inline constexpr Rule kFile = {
     .why =
         "It needs a single file of less than 2 GiB that holds every weight and states the rank of each input. It reads "
         "only some storage fields, and compares names without regard to case.",
-    .remedy = "Save the model as one file with onnx.save(onnx.load(path), new_path), and fix what the message names.",
+    .remedy =
+        "`onnxscope fix --target hlsl` moves external weights into the file. Change anything else that the message "
+        "names.",
     .source = kEngineSource,
 };
 

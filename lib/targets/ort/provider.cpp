@@ -79,6 +79,7 @@ class Placer {
                            : fmt::format(", in which {} is {}: {}", body->op, to_string(body->status), body->message);
       node.report(kExpanded, body->status, fmt::format("{} runs as its function body{}", op.node->op, outcome),
                   body->log);
+      check_cpu_limits(node);
       return;
     }
     if (!has_kernel && !runs_in_float) {

@@ -34,9 +34,7 @@ inline constexpr Rule kIrVersion = {
     .title = "The file's IR version is too new for this runtime",
     .evidence = Evidence::Observed,
     .why = "ONNX Runtime refuses an IR version above that of the ONNX release that it was built with.",
-    .remedy =
-        "Set the model's ir_version to the limit, which is safe unless the model uses newer types. Or use a newer "
-        "runtime.",
+    .remedy = "`onnxscope fix` with this target lowers it, unless the model uses newer types. Or use a newer runtime.",
     .source = "ONNX Runtime, onnxruntime/core/graph/model.cc",
 };
 
@@ -45,7 +43,7 @@ inline constexpr Rule kOpset = {
     .title = "The model's opset is too new for this runtime",
     .evidence = Evidence::Observed,
     .why = "ONNX Runtime refuses an opset above that of the ONNX release that it was built with.",
-    .remedy = "Export at the opset that the message gives as the limit, or use a newer runtime.",
+    .remedy = "`onnxscope fix` with this target lowers it. Or export at the opset that the message gives as the limit.",
     .source = "ONNX Runtime, onnxruntime/core/graph/model_load_utils.h",
 };
 

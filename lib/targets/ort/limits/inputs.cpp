@@ -60,6 +60,9 @@ Outcome keeps_bit_width(const NodeView& node, Arguments /*none*/) {
 Outcome real_or_complex_signal(const NodeView& node, Arguments /*none*/) {
   const Shape& x = node.shape();
   const bool needs_complex = node.is("DFT") && node.node().flag("inverse") && node.node().flag("onesided");
+  if (node.is("DFT") && !node.node().flag("inverse") && node.node().flag("onesided") && x.rank() > 2) {
+    return expect(possibly(equal(x[-1], 1)), "the signal is {}, but a one-sided transform needs a real one", x);
+  }
   const bool fits = x.rank() <= 2 || possibly(equal(x[-1], 2)) || (!needs_complex && possibly(equal(x[-1], 1)));
   return expect(fits, "the signal is {}, but its last dim must be {}", x, needs_complex ? "2" : "1 or 2");
 }

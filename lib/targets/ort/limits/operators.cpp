@@ -79,9 +79,36 @@ Outcome scale_covers_axes(const NodeView& node, Arguments /*none*/) {
 
 Outcome bias_broadcasts(const NodeView& node, Arguments /*none*/) {
   const auto fits = [](const Dim& bias, const Dim& x) { return possibly(equal(bias, 1) || equal(bias, x)); };
-  const bool broadcasts = !node.has_input(2) || (node.shape(2).rank() <= node.shape().rank() &&
-                          std::ranges::equal(node.shape(2), node.shape().from(node.shape().rank() - node.shape(2).rank()), fits));
+  const bool broadcasts =
+      !node.has_input(2) ||
+      (node.shape(2).rank() <= node.shape().rank() &&
+       std::ranges::equal(node.shape(2), node.shape().from(node.shape().rank() - node.shape(2).rank()), fits));
   return expect(broadcasts, "{}, so the bias does not broadcast", describe_inputs(node));
+}
+
+Outcome axis_exists(const NodeView& node, Arguments /*none*/) {
+  const int64_t given =
+      node.has_input(1) ? static_cast<int64_t>(node.list("axis", 1).at(0)) : node.node().integer("axis", 0);
+  return expect(given >= -node.shape().rank() && given < node.shape().rank(), "the axis is {}, but input 0 is {}",
+                given, node.shape());
+}
+
+Outcome scale_for_each_group(const NodeView& node, Arguments /*none*/) {
+  const int64_t groups = node.node().integer("num_groups");
+  const auto fits = [&](size_t index) {
+    return possibly(equal(node.shape(index).numel(), groups) || equal(node.shape(index).numel(), 1));
+  };
+  return expect(fits(1) && fits(2), "{}, but before opset 21 there is one scale and one bias for each of the {} groups",
+                describe_inputs(node), groups);
+}
+
+Outcome targets_are_classes(const NodeView& node, Arguments /*none*/) {
+  const auto ignored = static_cast<double>(node.node().integer("ignore_index", 0));
+  for (const double target : known(node.numbers(1), "its targets are not known")) {
+    if (target == ignored || possibly(node.shape()[1] > static_cast<int64_t>(target))) continue;
+    return expect(false, "a target is {}, but there are {} classes", target, node.shape()[1]);
+  }
+  return {};
 }
 
 Outcome kernel_fits_rank(const NodeView& node, Arguments /*none*/) {
@@ -157,9 +184,14 @@ Outcome body_declares_ranks(const NodeView& node, Arguments /*none*/) {
   const size_t first = node.is("Loop") ? 1 : 0;
   const size_t end = std::min(declared.size(), node.is("Loop") ? 2 : declared.size());
   const int64_t states = std::ssize(declared) - node.node().integer("num_scan_inputs", 0);
+  // The first Scan has the sequence lengths as a further input, and a batch axis.
+  const size_t batched = node.is("Scan") && node.opset() < 9 ? 1 : 0;
   for (size_t i = first; i < end; ++i) {
-    if (!declared[i].type.shape || !node.has_input(i) || node.graph().producer(node.input(i)) != nullptr) continue;
-    const int64_t rank = node.shape(i).rank() - (std::cmp_less(i, states) ? 0 : 1);
+    if (!declared[i].type.shape || !node.has_input(i + batched) ||
+        node.graph().producer(node.input(i + batched)) != nullptr)
+      continue;
+    const int64_t rank =
+        node.shape(i + batched).rank() - static_cast<int64_t>(batched) - (std::cmp_less(i, states) ? 0 : 1);
     if (rank == std::ssize(*declared[i].type.shape)) continue;
     return expect(false, "input {} of its body has rank {}, but is declared with rank {}", i, rank,
                   declared[i].type.shape->size());
@@ -180,6 +212,9 @@ void add_operator_limit_predicates(Predicates& all) {
   all.push_back({"axes_within_rank", {}, axes_within_rank});
   all.push_back({"scale_covers_axes", {}, scale_covers_axes});
   all.push_back({"bias_broadcasts", {}, bias_broadcasts});
+  all.push_back({"axis_exists", {}, axis_exists});
+  all.push_back({"scale_for_each_group", {}, scale_for_each_group});
+  all.push_back({"targets_are_classes", {}, targets_are_classes});
   all.push_back({"kernel_fits_rank", {}, kernel_fits_rank});
   all.push_back({"features_exist", {}, features_exist});
   all.push_back({"same_batch_dims", {}, same_batch_dims});

@@ -1,86 +1,11 @@
-"""For each rewrite of `onnxscope fix`, a family of small random models that it is meant for."""
+"""Cases for the rewrites of pools, channels, broadcasts and shapes."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
-Random = np.random.Generator
-T = TypeVar("T")
-
-ORIN = ["--target", "dla"]
-XAVIER = ["--target", "dla", "--device", "xavier"]
-HLSL = ["--target", "hlsl"]
-DML = ["--target", "dml"]
-
-
-def pick(rng: Random, *choices: T) -> T:
-    return choices[rng.integers(len(choices))]
-
-
-def sizes(rng: Random, count: int, low: int, high: int) -> list[int]:
-    return [int(size) for size in rng.integers(low, high + 1, count)]
-
-
-class Case:
-    """A model that is built node by node. Its last node gives the output."""
-
-    def __init__(self, rng: Random, arguments: list[str], opset: int, dtype: type = np.float32) -> None:
-        self.rng = rng
-        self.arguments = arguments
-        self.dtype = np.dtype(dtype)
-        self.shapes: dict[str, Sequence[int]] = {}
-        self.model = helper.make_model(
-            onnx.GraphProto(name="case"), ir_version=8, opset_imports=[helper.make_opsetid("", opset)]
-        )
-
-    def input(self, shape: Sequence[int], open_axes: Sequence[int] = (0,)) -> str:
-        """Half of the cases leave those axes symbolic. Equal sizes there get equal names."""
-        name = f"x{len(self.shapes)}"
-        self.shapes[name] = shape
-        is_open = self.rng.random() < 0.5
-        dims = [f"d{size}" if is_open and axis in open_axes else size for axis, size in enumerate(shape)]
-        self.model.graph.input.append(
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(self.dtype), dims)
-        )
-        return name
-
-    def constant(self, values: Any, dtype: Any = np.int64) -> str:
-        name = f"c{len(self.model.graph.initializer)}"
-        self.model.graph.initializer.append(numpy_helper.from_array(np.asarray(values, dtype), name))
-        return name
-
-    def weights(self, *shape: int, positive: bool = False) -> str:
-        return self.constant(
-            self.rng.uniform(0.5, 2, shape) if positive else self.rng.standard_normal(shape), self.dtype
-        )
-
-    def node(self, op: str, *inputs: str, **attributes: Any) -> str:
-        output = f"t{len(self.model.graph.node)}"
-        self.model.graph.node.append(helper.make_node(op, inputs, [output], **attributes))
-        return output
-
-    def with_axes(self, op: str, x: str, axes: list[int], as_input_from: int, **attributes: Any) -> str:
-        if self.model.opset_import[0].version >= as_input_from:
-            return self.node(op, x, self.constant(axes), **attributes)
-        return self.node(op, x, axes=axes, **attributes)
-
-    def done(self, rank: int) -> "Case":
-        dims = [f"y{axis}" for axis in range(rank)]
-        output = self.model.graph.node[-1].output[0]
-        self.model.graph.output.append(
-            helper.make_tensor_value_info(output, helper.np_dtype_to_tensor_dtype(self.dtype), dims)
-        )
-        return self
-
-    def feeds(self, rng: Random) -> dict[str, Any]:
-        return {name: (rng.standard_normal(shape) + 0.5).astype(self.dtype) for name, shape in self.shapes.items()}
-
-
-def image(rng: Random, low: int = 2, high: int = 9) -> list[int]:
-    return [*sizes(rng, 1, 1, 2), *sizes(rng, 1, 2, 4), *sizes(rng, 2, low, high)]
+from .case import DML, HLSL, ORIN, XAVIER, Case, Families, Random, image, lacking, pick, sizes
 
 
 def spatial_reduction(rng: Random, pool: str, reduction: str) -> Case:
@@ -102,8 +27,8 @@ def large_max_pool(rng: Random) -> Case:
     return c.done(4)
 
 
-def reduction(rng: Random, *ops: str) -> Case:
-    c = Case(rng, HLSL, pick(rng, 13, 18))
+def reduction(rng: Random, arguments: list[str], *ops: str) -> Case:
+    c = Case(rng, arguments, pick(rng, 13, 18))
     axes = pick(rng, [1], [-1], [1, 2], [0, 1], [1, 3])
     keep = pick(rng, 0, 1)
     c.with_axes(pick(rng, *ops), c.node("Sigmoid", c.input(image(rng))), axes, 18, keepdims=keep)
@@ -132,8 +57,8 @@ def wide_convolution(rng: Random) -> Case:
     return c.done(4)
 
 
-def blocks(rng: Random) -> Case:
-    c = Case(rng, ORIN, 13)
+def blocks(rng: Random, arguments: list[str]) -> Case:
+    c = Case(rng, arguments, 13)
     block, (batch, channels, height, width) = pick(rng, 2, 3), image(rng)
     if rng.random() < 0.6:
         x = c.input([batch, channels * block * block, height, width])
@@ -184,7 +109,7 @@ def gelu(rng: Random) -> Case:
 
 
 def normalization(rng: Random) -> Case:
-    c = Case(rng, HLSL, pick(rng, 14, 15, 18))
+    c = Case(rng, lacking("BatchNormalization"), pick(rng, 9, 15))
     shape = image(rng)[: pick(rng, 2, 3, 4)]
     parameters = [c.weights(shape[1], positive=i == 3) for i in range(4)]
     c.node("BatchNormalization", c.input(shape), *parameters, epsilon=pick(rng, 1e-5, 0.1))
@@ -299,9 +224,10 @@ def no_ops(rng: Random) -> Case:
     return c.done(2)
 
 
-FAMILIES: dict[str, Callable[[Random], Case]] = {
+FAMILIES: Families = {
     "as-reshape": squeeze,
-    "blocks-by-convolution": blocks,
+    "blocks-by-convolution": lambda rng: blocks(rng, ORIN),
+    "blocks-by-transposition": lambda rng: blocks(rng, lacking("DepthToSpace", "SpaceToDepth")),
     "chain-max-pools": large_max_pool,
     "channel-scale": lambda rng: channel_constant(rng, False),
     "clip-by-extremes": clip,
@@ -312,7 +238,10 @@ FAMILIES: dict[str, Callable[[Random], Case]] = {
     "drop-allowzero": allowzero,
     "enlarge-by-deconvolution": lambda rng: broadcast(rng, "7.1"),
     "enlarge-by-resize": lambda rng: broadcast(rng, "8.4"),
-    "extreme-by-pool": lambda rng: reduction(rng, "ReduceMax", "ReduceMin"),
+    "extreme-by-halves": lambda rng: reduction(
+        rng, lacking("ReduceMax", "ReduceMin", "MaxPool"), "ReduceMax", "ReduceMin"
+    ),
+    "extreme-by-pool": lambda rng: reduction(rng, lacking("ReduceMax", "ReduceMin", "Slice"), "ReduceMax", "ReduceMin"),
     "fold": lambda rng: shape_arithmetic(rng, (0,)),
     "fold-into-convolution": lambda rng: channel_constant(rng, True),
     "lower-product-rank": product,
@@ -322,7 +251,7 @@ FAMILIES: dict[str, Callable[[Random], Case]] = {
     "negate-by-product": negation,
     "no-op": no_ops,
     "reciprocal": division,
-    "reduce-by-sum": lambda rng: reduction(rng, "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"),
+    "reduce-by-sum": lambda rng: reduction(rng, HLSL, "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceSumSquare"),
     "resize-by-scales": resize,
     "split-convolution": wide_convolution,
     "write-out-gelu": gelu,

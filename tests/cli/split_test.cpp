@@ -1,0 +1,75 @@
+#include <doctest/doctest.h>
+
+#include "tests/cli/cli.hpp"
+
+namespace onnxscope::cli {
+namespace {
+
+struct SplitRun {
+  SplitRun(const std::string& inputs, const std::string& nodes, std::vector<std::string> options) {
+    const std::string model = scratch.write("m.onnx", with_ir_version(model_text(inputs, nodes, 17), 8));
+    options.insert(options.begin(), {"split", model, "-o", scratch.path("parts")});
+    outcome = onnxscope(options);
+  }
+
+  /// "0-dla.onnx: x -> a b", with one line for each part.
+  std::string parts() const {
+    std::string text;
+    const json listed = json::parse(scratch.read("parts/parts.json"));
+    for (const json& part : listed["parts"]) {
+      text += part["file"].get<std::string>() + ':';
+      for (const json& name : part["inputs"]) text += ' ' + name.get<std::string>();
+      text += " ->";
+      for (const json& name : part["outputs"]) text += ' ' + name.get<std::string>();
+      text += '\n';
+    }
+    return text;
+  }
+
+  Scratch scratch;
+  Outcome outcome;
+};
+
+constexpr const char* kPlanes = "float[1,4,8,8] x";
+
+}  // namespace
+
+TEST_CASE("a node that the target lacks goes between two parts") {
+  const SplitRun run(kPlanes, "a = Conv(x, W[4,4,1,1]) e = Exp(a) c = Conv(e, W[4,4,1,1]) y = Add(c, a)",
+                     {"--target=dla"});
+  CHECK(run.outcome.exit_code == 0);
+  CHECK(run.parts() == "0-dla.onnx: x -> a\n1-rest.onnx: a -> e\n2-dla.onnx: a e -> y\n");
+  CHECK(run.outcome.prints("trtexec --onnx=" + run.scratch.path("parts/2-dla.onnx")));
+}
+
+TEST_CASE("the cut is at the smallest tensor between the work and the node that the target lacks") {
+  const std::string nodes = R"(a = Conv(x, W[4,4,1,1]) small = MaxPool<kernel_shape=[2,2], strides=[2,2]>(a)
+                               large = Concat<axis=1>(small, small) y = Exp(large))";
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dla"}).parts() == "0-dla.onnx: x -> small\n1-rest.onnx: small -> y\n");
+}
+
+TEST_CASE("a partition with next to no MACs gets no part, unless the gate asks for all") {
+  const std::string nodes = "a = Conv(x, W[64,4,7,7]) e = Exp(a) y = Conv(e, W[1,64,1,1])";
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dla"}).parts() == "0-dla.onnx: x -> a\n1-rest.onnx: a -> y\n");
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dla", "--min-on-target=100%"}).outcome.prints("2-dla.onnx"));
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dla", "--min-on-target=100%", "--max-partitions=1"}).outcome.exit_code ==
+        1);
+}
+
+TEST_CASE("--at cuts after a node, and both sides share a constant") {
+  const std::string nodes = "k = Neg(W[4,1,1]) a = Mul(x, k) b = Relu(a) y = Mul(b, k)";
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dml", "--at=b"}).parts() == "0-dml.onnx: x -> b\n1-dml.onnx: b -> y\n");
+  CHECK(SplitRun(kPlanes, nodes, {"--target=dml", "--at=x"}).outcome.complains("no node computes"));
+}
+
+TEST_CASE("open sizes give the crossing bytes as a formula") {
+  CHECK(SplitRun("float[n,4] x", "a = Relu(x) y = Hardmax(a)", {"--target=hlsl"}).outcome.prints("16*n bytes"));
+}
+
+TEST_CASE("split fails if nothing runs on the target") {
+  const SplitRun run(kPlanes, "y = Exp(x)", {"--target=dla"});
+  CHECK(run.outcome.exit_code == 1);
+  CHECK(run.outcome.complains("no part runs on the target"));
+}
+
+}  // namespace onnxscope::cli

@@ -1,0 +1,81 @@
+// --verify, with the ONNX Runtime of the build environment.
+#include "lib/verify/verify.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "lib/model/io/encode.hpp"
+#include "tests/cli/fix_run.hpp"
+
+namespace onnxscope::cli {
+namespace {
+
+constexpr const char* kUpscaler = "samples/upscaler.onnxtxt";
+
+std::string npy(const std::string& type, const std::string& shape, const std::string& data) {
+  const std::string header = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (" + shape + "), }\n";
+  return std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header + data;
+}
+
+verify::HostTensor floats(const std::vector<double>& values) {
+  return {DataType::Float, {std::ssize(values)}, raw_reals(DataType::Float, values)};
+}
+
+}  // namespace
+
+TEST_CASE("open dims are verified at two sizes that the model accepts") {
+  const json runs = FixRun("samples/dynamic-reshape.onnxtxt", {"--verify"}).outcome.parsed()["verification"]["runs"];
+  REQUIRE(runs.size() == 2);
+  CHECK(runs[0]["sizes"] != runs[1]["sizes"]);
+  CHECK(runs[1]["outputs"][0]["relative"] == 0);
+}
+
+TEST_CASE("above the tolerance, the old output stays") {
+  const Scratch scratch;
+  const std::string output = scratch.write("out.onnx", "old");
+  const Outcome outcome =
+      onnxscope({"fix", "samples/export.onnx", "--target=hlsl", "--verify", "--tolerance=0", "-o", output});
+  CHECK(outcome.exit_code == 1);
+  CHECK(outcome.prints("Did not write"));
+  CHECK(scratch.read("out.onnx") == "old");
+}
+
+TEST_CASE("the parts of a split are run in turn") {
+  const Scratch scratch;
+  const Outcome outcome = onnxscope(
+      {"split", kUpscaler, "--target=hlsl", "--at=larger", "--verify", "--json", "-o", scratch.path("parts")});
+  CHECK(outcome.parsed()["parts"].size() == 2);
+  CHECK(outcome.parsed()["verification"]["passed"] == true);
+}
+
+TEST_CASE("--input gives a tensor and its sizes") {
+  const Scratch scratch;
+  const auto with_input = [&](const std::string& name, const std::string& bytes) {
+    return FixRun(kUpscaler, {"--verify", "--input", name + "=" + scratch.write("x.npy", bytes)}).outcome;
+  };
+  const std::string six = floats({1, 2, 3, 4, 5, 6}).bytes;
+  CHECK(with_input("image", npy("<f4", "1, 1, 2, 3", six)).parsed()["verification"]["runs"][0]["sizes"] ==
+        "image 1x1x2x3");
+  CHECK(with_input("imag", npy("<f4", "1, 1, 2, 3", six)).complains("did you mean 'image'?"));
+  CHECK(
+      with_input("image", npy("<f8", "1, 1, 1, 3", six)).complains("the file holds double, but the model takes float"));
+  CHECK(with_input("image", npy("<f4", "1, 1, 2, 4", six)).complains("holds 24 bytes"));
+  CHECK(with_input("image", "1,2,3,4,5,6,7,8").complains("not a .npy file"));
+}
+
+TEST_CASE("what --verify lacks is named") {
+  CHECK(FixRun(kResnet, {"--verify"}).outcome.complains("needs the weights"));
+  CHECK(FixRun(kUpscaler, {"--verify", "--onnxruntime=samples"}).outcome.complains("has no library"));
+  CHECK(FixRun(kUpscaler, {"--tolerance=1"}).outcome.exit_code == 2);
+}
+
+TEST_CASE(
+    "a difference is relative to the largest finite value, and a lost infinity or NaN is never within tolerance") {
+  CHECK(verify::difference_of(floats({INFINITY, NAN, 4, 1}), floats({INFINITY, NAN, 4, 2})).relative == 0.25);
+  CHECK_FALSE(verify::difference_of(floats({-INFINITY, 1}), floats({-3e38, 1})).is_within_tolerance());
+  CHECK_FALSE(verify::difference_of(floats({1}), floats({NAN})).is_within_tolerance());
+  CHECK_FALSE(verify::difference_of(floats({1}), floats({1, 1})).is_within_tolerance());
+}
+
+}  // namespace onnxscope::cli
