@@ -33,7 +33,7 @@ for command in json.load(sys.stdin):
     _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
     print([time.perf_counter() - start, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)])
 """
-TARGETS = ["dla", "tensorrt", "hlsl", "dml", "cpu", "cuda", "openvino", "dnnl"]
+TARGETS = ["dla", "tensorrt", "hlsl", "dml", "cpu", "cuda", "openvino", "dnnl", "webgpu"]
 MAIN_COMMANDS = ["infer", "profile", "check --target dml"]
 
 

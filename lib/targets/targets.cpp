@@ -129,8 +129,9 @@ void fill_in_defaults(Target& target) {
 }  // namespace
 
 std::span<const Runtime> runtimes() {
-  static const std::array kRuntimes = {dla::runtime(), tensorrt::runtime(), hlsl::runtime(),     dml::runtime(),
-                                       ort::runtime(), cuda::runtime(),     openvino::runtime(), dnnl::runtime(), webgpu::runtime()};
+  static const std::array kRuntimes = {dla::runtime(),      tensorrt::runtime(), hlsl::runtime(),
+                                       dml::runtime(),      ort::runtime(),      cuda::runtime(),
+                                       openvino::runtime(), dnnl::runtime(),     webgpu::runtime()};
   return kRuntimes;
 }
 

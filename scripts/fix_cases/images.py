@@ -1,7 +1,6 @@
 """Cases for the rewrites of pools, channels, broadcasts and shapes."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 

@@ -81,13 +81,12 @@ def function(rng: Random) -> Case:
 
 
 def sequence(c: Case, x: str) -> str:
-    items = pick(
-        c.rng,
-        lambda: c.node("SequenceConstruct", x, c.node("Neg", x)),
-        lambda: c.node("SplitToSequence", c.node("Concat", x, c.node("Exp", x), axis=1), c.constant(4), axis=1),
-    )()
+    if pick(c.rng, True, False):
+        items = c.node("SequenceConstruct", x, c.node("Neg", x))
+    else:
+        items = c.node("SplitToSequence", c.node("Concat", x, c.node("Exp", x), axis=1), c.constant(4), axis=1)
     items = c.node("SequenceInsert", items, c.node("Tanh", x), *pick(c.rng, [], [c.constant(pick(c.rng, 0, -1))]))
-    return pick(c.rng, lambda: items, lambda: c.node("SequenceErase", items, c.constant(1)))()
+    return c.node("SequenceErase", items, c.constant(1)) if pick(c.rng, True, False) else items
 
 
 def transposes(c: Case, x: str) -> None:

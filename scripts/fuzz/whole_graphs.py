@@ -1,4 +1,4 @@
-"""Random graphs for the fuzzer of `fix` and `split`: subgraphs, functions, float16, shared weights and empty tensors."""
+"""Random graphs to fuzz `fix` and `split`, with subgraphs, functions, float16, shared weights and empty tensors."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -47,7 +47,7 @@ class GraphMaker:
 
     def node(self, op: str, *inputs: str, **attributes: Any) -> str:
         self.nodes.append(helper.make_node(op, inputs, [self.shared.name()], **attributes))
-        return self.nodes[-1].output[0]
+        return str(self.nodes[-1].output[0])
 
     def constant(self, values: Any, dtype: Any = np.int64) -> str:
         tensor = numpy_helper.from_array(np.asarray(values, dtype), self.shared.name())

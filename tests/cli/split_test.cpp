@@ -39,7 +39,7 @@ TEST_CASE("a node that the target lacks goes between two parts") {
                      {"--target=dla"});
   CHECK(run.outcome.exit_code == 0);
   CHECK(run.parts() == "0-dla.onnx: x -> a\n1-rest.onnx: a -> e\n2-dla.onnx: a e -> y\n");
-  CHECK(run.outcome.prints("trtexec --onnx=" + run.scratch.path("parts/2-dla.onnx")));
+  CHECK(run.outcome.prints("2-dla.onnx' --useDLACore=0"));
 }
 
 TEST_CASE("the cut is at the smallest tensor between the work and the node that the target lacks") {

@@ -30,7 +30,8 @@ TEST_CASE("the walk-throughs print what the manual shows") {
         arguments.push_back(!arguments.empty() && arguments.back() == "-o" ? scratch.path(std::string(word))
                                                                            : std::string(word));
       }
-      output = replaced(onnxscope(arguments).out, scratch.path(""), "");
+      // The scratch folder's name has a space, so a shell command has it in quotes.
+      output = replaced(replaced(onnxscope(arguments).out, scratch.path(""), ""), "'", "");
       ++commands;
     } else if (line == "```") {
       output.reset();

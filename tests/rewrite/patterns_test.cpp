@@ -75,7 +75,7 @@ constexpr RewriteCase kCases[] = {
     {"maximum-by-pools", "float[1,4,h,8] x", "y = GlobalMaxPool(x)",
      "not: it needs a number for h; pin the sizes with --shape or --dim"},
     {"chain-max-pools", kImage, "y = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x)", "MaxPool MaxPool"},
-    {"chain-max-pools", kImage, "y, i = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x)", "not: "},
+    {"chain-max-pools", kImage, "y, i = MaxPool<kernel_shape=[9,9], pads=[4,4,4,4]>(x) n = Neg(i)", "not: "},
     {"reduce-by-sum", kImage, "y = ReduceL2<axes=[1]>(x)", "Mul ReduceSum Sqrt"},
     {"reduce-by-sum", "float[2,4] x, int64[1] axes", "y = ReduceL1(x, axes)", "not: its axes are computed at run time",
      18},

@@ -68,7 +68,7 @@ TEST_CASE("cpu: inputs and attributes that do not fit together") {
                     {heads, "y = RotaryEmbedding(x, W[2,3,4], W[2,3,4])", "supported"},
                     {heads, "y = RotaryEmbedding(x, W[2,3,2], W[2,3,2])", kAtRun},
                     {kPlanes, "y = LayerNormalization(x, W[8], W[4])", kAtRun},
-                    {"double[2,2,2,2] x", "y = MeanVarianceNormalization(x)", kAtLoad},
+                    {"float16[2,2,2,2] x", "y = MeanVarianceNormalization(x)", kAtLoad},
                     {kPlanes, R"(y = Resize<exclude_outside=1>(x, "", {1.0,1.0,2.0,2.0}))", kAtLoad},
                     {"float[2] x", "y = CumSum(x, $1)", kAtRun},
                     {"float[3,5] x", "y = NegativeLogLikelihoodLoss(x, {10,4,3})", kAtRun},

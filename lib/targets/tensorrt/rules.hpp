@@ -117,7 +117,8 @@ inline constexpr Rule kIgnoredAttribute = {
     .warns = true,
 };
 
-inline constexpr std::array kRules = {&kIgnoredAttribute, &kUnknownVersion, &kNearestTable, &kOpset,      &kOperator,
-                                      &kPlugin,           &kType,           &kRestriction,  &kRedefinedConstant, &kTensorSize, &kFunction};
+inline constexpr std::array kRules = {&kIgnoredAttribute,  &kUnknownVersion, &kNearestTable, &kOpset,
+                                      &kOperator,          &kPlugin,         &kType,         &kRestriction,
+                                      &kRedefinedConstant, &kTensorSize,     &kFunction};
 
 }  // namespace onnxscope::tensorrt

@@ -40,7 +40,12 @@ bool is_unsupported_type(const Op& op, const Value& value) {
 class DirectMl : public ort::TableProvider {
  public:
   explicit DirectMl(const TargetOptions& options)
-      : TableProvider({.kernels = table(), .limits = limits(), .later_kernels = &later_kernels(), .name = "DirectML", .veto = kVeto}, options) {}
+      : TableProvider({.kernels = table(),
+                       .limits = limits(),
+                       .later_kernels = &later_kernels(),
+                       .name = "DirectML",
+                       .veto = kVeto},
+                      options) {}
 
   ort::Claim claim(const Inspection& node) override {
     ort::Claim result = TableProvider::claim(node);

@@ -68,8 +68,8 @@ void optimize(CheckContext& check, const Options& options) {
     sweep(context, {fold_constants, eliminate_no_op, eliminate_duplicate});
     if (!sweep(context, {fuse_reshape})) break;
   }
-  sweep(context, {merge_into_convolution, merge_padding, merge_redundant_input, merge_reciprocal, merge_transposes, merge_reshapes,
-                  fuse_gelu, fuse_layer_norm, fuse_gemm});
+  sweep(context, {merge_into_convolution, merge_padding, merge_redundant_input, merge_reciprocal, merge_transposes,
+                  merge_reshapes, fuse_gelu, fuse_layer_norm, fuse_gemm});
 }
 
 }  // namespace onnxscope::optimizer
