@@ -11,6 +11,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 option(ONNXSCOPE_SANITIZE "Build with AddressSanitizer and UBSan, and add the libFuzzer targets" OFF)
 option(ONNXSCOPE_FAST_BUILD "Use precompiled headers and unity builds" ON)
+option(ONNXSCOPE_MIMALLOC "Let mimalloc serve new and delete in the executable" OFF)
+set(ONNXSCOPE_SCHEMA_TABLE "" CACHE FILEPATH "The schema_table.inc of another build, for one that cannot run its generator")
 
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
@@ -19,12 +21,15 @@ find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+find_package(unordered_dense CONFIG REQUIRED)
 # Only the header: the library is loaded when --verify asks for it.
 find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|GNU")
   # Designated initialisers leave fields at their defaults on purpose. Float chains must round after each step.
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+endif()
+if(LINUX)
   add_link_options(LINKER:--as-needed)
 endif()
 
@@ -38,7 +43,7 @@ endif()
 include(cmake/libraries.cmake)
 
 add_precompiled_headers(onnxscope_headers)
-add_folder_library(onnxscope_support lib/support fmt::fmt ${CMAKE_DL_LIBS})
+add_folder_library(onnxscope_support lib/support fmt::fmt unordered_dense::unordered_dense ${CMAKE_DL_LIBS})
 add_folder_library(onnxscope_symbolic lib/symbolic onnxscope_support)
 add_folder_library(onnxscope_model lib/model onnxscope_support)
 add_folder_library(onnxscope_infer lib/infer onnxscope_model onnxscope_symbolic)
@@ -59,14 +64,18 @@ target_link_libraries(onnxscope_report PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog Threads::Threads)
 target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 
-add_executable(generate_schema_table lib/model/io/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
-target_compile_options(generate_schema_table PRIVATE ${ONNXSCOPE_NO_OPTIMIZATION})
-target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf onnxscope_support)
-add_custom_command(
-  OUTPUT "${generated}/schema_table.inc"
-  COMMAND generate_schema_table "${generated}/schema_table.inc"
-  DEPENDS generate_schema_table)
+if(ONNXSCOPE_SCHEMA_TABLE)
+  configure_file("${ONNXSCOPE_SCHEMA_TABLE}" "${generated}/schema_table.inc" COPYONLY)
+else()
+  add_executable(generate_schema_table lib/model/io/generate_schema_table.cpp lib/model/data_type.cpp lib/model/type_set.cpp)
+  target_compile_options(generate_schema_table PRIVATE ${ONNXSCOPE_NO_OPTIMIZATION})
+  target_include_directories(generate_schema_table PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(generate_schema_table PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf onnxscope_support)
+  add_custom_command(
+    OUTPUT "${generated}/schema_table.inc"
+    COMMAND generate_schema_table "${generated}/schema_table.inc"
+    DEPENDS generate_schema_table)
+endif()
 target_sources(generated_files PRIVATE "${generated}/schema_table.inc")
 use_generated_files(onnxscope_model)
 target_link_libraries(onnxscope_model PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
@@ -76,6 +85,12 @@ embed_files(onnxscope_report lib/report/html/page/*)
 
 add_executable(onnxscope apps/main.cpp)
 target_link_libraries(onnxscope PRIVATE onnxscope_apps)
+if(ONNXSCOPE_MIMALLOC)
+  find_package(mimalloc CONFIG REQUIRED)
+  file(CONFIGURE OUTPUT "${generated}/allocator.cpp" CONTENT "#include <mimalloc-new-delete.h>\n")
+  target_sources(onnxscope PRIVATE "${generated}/allocator.cpp")
+  target_link_libraries(onnxscope PRIVATE mimalloc::mimalloc)
+endif()
 
 if(ONNXSCOPE_SANITIZE)
   foreach(part symbolic model infer inference_rules profile profilers graph check targets)

@@ -8,6 +8,8 @@ dependencies:
   - onnx=1.22.0
   - onnxruntime=1.26.0=*_cpu
   - sympy=1.14.0
+  - pandas=3.0.6
+  - wheel=0.48.0
   - mypy=2.3.0
   - ruff=0.16.9
   - shellcheck=0.11.0

@@ -9,6 +9,7 @@
 #include "apps/commands.hpp"
 #include "apps/options.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/strings.hpp"
 #include "lib/targets/targets.hpp"
 
 namespace onnxscope {
@@ -55,17 +56,19 @@ std::vector<std::string> candidates(const CLI::App& app, std::span<const std::st
   return words;
 }
 
-/// For the shell's completion scripts. The last word is the one that is being typed.
+/// For the shell's completion scripts. The last word is the one that is being typed, or * for an empty one.
 std::vector<std::string> completions(const CLI::App& app, std::span<const std::string> words) {
   if (words.empty()) return {};
   std::vector<std::string> found = candidates(app, words.first(words.size() - 1), words.back().starts_with('-'));
-  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  std::erase_if(found, [&](const std::string& word) { return !matches_glob(word, words.back() + '*'); });
   return found;
 }
 
 int parse_and_run(std::vector<std::string> arguments, Console& console) {
   CLI::App app("Tells what an ONNX model will do before you run it.", "onnxscope");
   app.footer(kOverview)->require_subcommand(1)->set_version_flag("--version", "onnxscope " ONNXSCOPE_VERSION);
+  // On Windows, CLI11 would take a node such as /head/Conv for an option.
+  app.allow_windows_style_options(false);
   app.get_formatter()->column_width(32);
   app.get_formatter()->enable_footer_formatting(false);
   app.add_flag_callback(

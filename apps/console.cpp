@@ -1,12 +1,13 @@
 #include "apps/console.hpp"
 
 #include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/ostream_sink.h>
 
 #include <ostream>
 
 #include "lib/support/error.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 
@@ -18,7 +19,7 @@ Console::Console(std::ostream& results, const Style& results_style, std::ostream
       diagnostics_style_(diagnostics_style),
       log_(std::make_shared<spdlog::logger>("onnxscope",
                                             std::make_shared<spdlog::sinks::ostream_sink_mt>(diagnostics, true))) {
-  log_->set_pattern("%v");
+  log_->set_formatter(std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::local, "\n"));
 }
 
 void Console::write(std::string_view text, const std::string& path) {

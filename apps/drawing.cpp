@@ -18,7 +18,8 @@ std::string dot_program() {
   if (std::string chosen = environment_variable("ONNXSCOPE_DOT"); !chosen.empty()) return chosen;
   for (const char* beside : {"../lib/onnxscope/dot", "../.env/build/bin/dot"}) {
     std::error_code ignored;
-    if (!own_folder().empty() && std::filesystem::exists(own_folder() / beside, ignored)) return own_folder() / beside;
+    const std::filesystem::path dot = own_folder() / beside;
+    if (!own_folder().empty() && std::filesystem::exists(dot, ignored)) return dot.string();
   }
   return "dot";
 }
@@ -29,8 +30,8 @@ std::string draw(const Picture& picture, const std::string& format) {
   auto result = run_program({dot_program(), "-T" + format}, dot);
   if (!result) {
     throw InputError(
-        fmt::format("drawing needs Graphviz, and '{}' cannot be started; install it (apt install graphviz, or "
-                    "conda install -c conda-forge graphviz), or write a .dot file",
+        fmt::format("drawing needs Graphviz, and '{}' cannot be started; install it (apt install graphviz, "
+                    "winget install graphviz, or conda install -c conda-forge graphviz), or write a .dot file",
                     dot_program()));
   }
   if (!result->succeeded) throw InputError("Graphviz failed: " + result->errors.substr(0, result->errors.find('\n')));

@@ -10,7 +10,7 @@
 #include "lib/model/io/loader.hpp"
 #include "lib/model/io/writer.hpp"
 #include "lib/report/fix/calibration_cache.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 #include "lib/targets/targets.hpp"
 #include "lib/verify/inputs.hpp"
 #include "profilers/rules.hpp"

@@ -14,7 +14,7 @@ onnxscope::Style style_of(std::FILE* stream) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  onnxscope::end_quietly_on_closed_pipe();
+  const onnxscope::StandardStreams streams;
   onnxscope::Console console(std::cout, style_of(stdout), std::cerr, style_of(stderr));
-  return onnxscope::run_command_line({argv + 1, argv + argc}, console);
+  return onnxscope::run_command_line(onnxscope::program_arguments(argc, argv), console);
 }

@@ -7,7 +7,9 @@
 #include <algorithm>
 
 #include "apps/commands.hpp"
+#include "lib/support/arguments.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/system.hpp"
 #include "lib/targets/targets.hpp"
 
 namespace onnxscope {
@@ -63,10 +65,18 @@ constexpr const char* kDiffExamples = R"(Examples:
 constexpr const char* kOneTarget = "A name from `onnxscope targets`, or a target file";
 constexpr const char* kTargetList = "Names from `onnxscope targets`, `all`, or a target file";
 
-void add_model(CLI::App& command, std::string& model) {
-  command.add_option("model", model, "An ONNX file, binary or text; - for standard input")
-      ->required()
-      ->option_text(" ");
+std::vector<std::string> files_named(const std::string& given) {
+  return shell_expands_wildcards() ? std::vector{given} : expand_wildcards(given);
+}
+
+void add_model(CLI::App& command, std::string& model, const char* name = "model",
+               const char* help = "An ONNX file, binary or text; - for standard input") {
+  const auto keep = [&model](const std::string& given) {
+    const std::vector<std::string> files = files_named(given);
+    if (files.size() > 1) throw InputError(fmt::format("{} matches {} files; name one model", given, files.size()));
+    model = files.front();
+  };
+  command.add_option_function<std::string>(name, keep, help)->required()->option_text(" ");
 }
 
 void add_shape_options(CLI::App& app, ShapeOptions& shapes) {
@@ -233,7 +243,11 @@ void add_gate_options(CLI::App& command, Gate& gate, CLI::Option* target) {
 }
 
 void add_models(CLI::App& command, std::vector<std::string>& models, CommonOptions& options) {
-  command.add_option("models", models, "ONNX files, binary or text; - for standard input")
+  const auto keep = [&models](const std::vector<std::string>& given) {
+    for (const std::string& each : given) std::ranges::move(files_named(each), std::back_inserter(models));
+  };
+  command
+      .add_option_function<std::vector<std::string>>("models", keep, "ONNX files, binary or text; - for standard input")
       ->required()
       ->option_text(" ");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
@@ -394,8 +408,8 @@ CLI::App& add_report(CLI::App& app, ReportCommand& options) {
 
 CLI::App& add_diff(CLI::App& app, DiffCommand& options) {
   CLI::App& command = add_command(app, "diff", "What changed between two versions of a model", kDiffExamples, options);
-  command.add_option("old", options.old_model, "The old model")->required()->option_text(" ");
-  command.add_option("new", options.new_model, "The new model")->required()->option_text(" ");
+  add_model(command, options.old_model, "old", "The old model");
+  add_model(command, options.new_model, "new", "The new model");
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
   command.add_flag("--markdown", options.markdown, "Write Markdown, for a pull request")
       ->excludes("--json")

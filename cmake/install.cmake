@@ -3,6 +3,19 @@ include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
 include(GNUInstallDirs)
 
+install(TARGETS onnxscope)
+install(FILES apps/completion/onnxscope.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME onnxscope)
+install(FILES apps/completion/onnxscope.zsh DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" RENAME _onnxscope)
+install(FILES apps/completion/onnxscope.fish DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+install(FILES apps/completion/onnxscope.ps1 DESTINATION "${CMAKE_INSTALL_DATADIR}/powershell")
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# A C++ library is of use only with the compiler's own runtime, which a cross build does not have.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 add_library(onnxscope_library SHARED lib/api/onnxscope.cpp)
 target_link_libraries(onnxscope_library PRIVATE onnxscope_targets onnxscope_inference_rules onnxscope_profilers)
 target_include_directories(onnxscope_library PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/api>"
@@ -16,13 +29,7 @@ set_target_properties(onnxscope onnxscope_library PROPERTIES INSTALL_RPATH "$ORI
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/onnxscope")
 write_basic_package_version_file(onnxscopeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(TARGETS onnxscope)
 install(TARGETS onnxscope_library EXPORT onnxscope)
 install(EXPORT onnxscope NAMESPACE onnxscope:: FILE onnxscopeConfig.cmake DESTINATION "${package_folder}")
 install(FILES "${PROJECT_BINARY_DIR}/onnxscopeConfigVersion.cmake" DESTINATION "${package_folder}")
 install(DIRECTORY lib/api/onnxscope TYPE INCLUDE)
-install(FILES apps/completion/onnxscope.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME onnxscope)
-install(FILES apps/completion/onnxscope.zsh DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" RENAME _onnxscope)
-install(FILES apps/completion/onnxscope.fish DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)

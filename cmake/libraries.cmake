@@ -6,19 +6,25 @@ file(MAKE_DIRECTORY "${generated}")
 # What the sources include from the build folder. The linter needs these files without a build.
 add_custom_target(generated_files)
 
+if(WIN32)
+  set(other_system posix)
+else()
+  set(other_system windows)
+endif()
+
 # A larger group builds faster from scratch, and slower after an edit.
-set(ONNXSCOPE_UNITY_GROUP_BYTES 32000)
+set(ONNXSCOPE_UNITY_GROUP_BYTES 32000 CACHE STRING "How much source is compiled together")
 
 # Precompiles the headers that most sources include, and any further ones, for the targets that follow.
 function(add_precompiled_headers name)
   file(CONFIGURE OUTPUT "${generated}/empty.cpp" CONTENT "")
   add_library(${name} OBJECT "${generated}/empty.cpp")
-  target_link_libraries(${name} PRIVATE fmt::fmt)
+  target_link_libraries(${name} PRIVATE fmt::fmt unordered_dense::unordered_dense)
   if(ONNXSCOPE_FAST_BUILD)
     target_precompile_headers(
       ${name} PRIVATE <algorithm> <array> <cmath> <deque> <filesystem> <functional> <list> <map> <memory> <numeric>
                       <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>
-                      <fmt/format.h> <fmt/ranges.h> ${ARGN})
+                      <ankerl/unordered_dense.h> <fmt/format.h> <fmt/ranges.h> ${ARGN})
     # With a time stamp in it, ccache could not reuse what is compiled against it.
     target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   endif()
@@ -57,6 +63,7 @@ endfunction()
 function(add_folder_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/(main|generate_[a-z_]+)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/lib/support/${other_system}/")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PUBLIC ${ARGN})

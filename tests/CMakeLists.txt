@@ -5,29 +5,24 @@ add_compile_options(${ONNXSCOPE_NO_OPTIMIZATION})
 add_precompiled_headers(test_headers <doctest/doctest.h>)
 target_link_libraries(test_headers PRIVATE doctest::doctest)
 
-add_library(test_main OBJECT main.cpp)
-target_link_libraries(test_main PUBLIC doctest::doctest)
-
-# One executable and one CTest entry for each folder.
-function(add_suite folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  add_executable(test_${folder} ${sources})
-  target_link_libraries(test_${folder} PRIVATE test_main ${ARGN})
-  use_precompiled_headers(test_${folder})
-  add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-endfunction()
-
 add_folder_library(test_support support onnxscope_inference_rules onnxscope_profilers onnxscope_targets doctest::doctest)
-add_suite(symbolic onnxscope_symbolic)
-add_suite(model test_support)
-add_suite(infer test_support)
-add_suite(rules test_support)
-add_suite(profile test_support)
-add_suite(graph test_support)
-add_suite(check test_support)
-add_suite(targets test_support)
-add_suite(rewrite test_support onnxscope_rewrite)
-add_suite(cli test_support onnxscope_apps nlohmann_json::nlohmann_json)
+
+# One executable, because a release takes long to link, with one CTest entry for each folder.
+add_executable(onnxscope_tests main.cpp)
+target_link_libraries(onnxscope_tests PRIVATE test_support)
+set(ONNXSCOPE_TESTS_LEFT_OUT none CACHE STRING "The doctest suites that need something which the platform lacks")
+
+foreach(folder system symbolic model infer rules profile graph check targets rewrite cli)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(test_${folder} OBJECT ${sources})
+  target_link_libraries(test_${folder} PUBLIC test_support onnxscope_apps nlohmann_json::nlohmann_json)
+  use_precompiled_headers(test_${folder})
+  target_link_libraries(onnxscope_tests PRIVATE test_${folder})
+  add_test(NAME ${folder}
+           COMMAND onnxscope_tests "--source-file=*tests?${folder}?*" "--test-suite-exclude=${ONNXSCOPE_TESTS_LEFT_OUT}"
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
 
 # Without the sanitizers these are only compiled, which keeps them under the linter.
 foreach(fuzzer model text)
@@ -40,7 +35,7 @@ foreach(fuzzer model text)
   endif()
 endforeach()
 
-if(NOT ONNXSCOPE_SANITIZE)
+if(NOT ONNXSCOPE_SANITIZE AND NOT CMAKE_TOOLCHAIN_FILE)
   add_test(NAME consumer
            COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
                    "-DGENERATOR=${CMAKE_GENERATOR}" "-DMAKE=${CMAKE_MAKE_PROGRAM}" -P tests/consumer/run.cmake

@@ -9,6 +9,7 @@
 
 #include "lib/check/json_file.hpp"
 #include "lib/check/rules.hpp"
+#include "lib/support/files.hpp"
 #include "lib/support/system.hpp"
 
 namespace onnxscope {
@@ -59,8 +60,8 @@ Baseline Baseline::read(const std::filesystem::path& path) {
 
 std::string Baseline::key_of(const std::string& model) const {
   if (model == "-") return model;
-  const auto folder = std::filesystem::absolute(path_).lexically_normal().parent_path();
-  return storable(std::filesystem::absolute(model).lexically_normal().lexically_proximate(folder).generic_string());
+  const auto folder = absolute_path(path_).parent_path();
+  return storable(absolute_path(model).lexically_proximate(folder).generic_string());
 }
 
 size_t Baseline::excuse(std::span<CheckResult> results) const {

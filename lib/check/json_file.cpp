@@ -7,7 +7,7 @@
 #include <set>
 
 #include "lib/support/error.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 namespace {

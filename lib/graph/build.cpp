@@ -55,7 +55,7 @@ class GraphBuilder {
     }
   }
 
-  void add_subgraphs(Op& owner, const std::vector<Run>& runs) {
+  void add_subgraphs(Op& owner, const RareList<Run>& runs) {
     for (const Attribute& attribute : owner.node->attributes) {
       if (attribute.body() == nullptr) continue;
       Subgraph& subgraph = graph_.subgraphs_.emplace_back(attribute.body(), &owner, attribute.name);

@@ -9,7 +9,7 @@ namespace {
 
 std::string path_at(const Site& site, std::string_view name) {
   if (site.owner == nullptr) return std::string(name);
-  return nested_path(path(*site.owner), site.label, name);
+  return nested_path(path(*site.owner), *site.label, name);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ struct Step;
 /// Where a graph is run: as the main graph, or as a body of a node.
 struct Site {
   const Step* owner = nullptr;
-  std::string_view label;  // "then_branch", "body", or a function's name
+  const std::string_view* label = nullptr;  // "then_branch", "body", or a function's name
 };
 
 /// A tensor in one run of its graph.
@@ -47,13 +47,13 @@ struct Run {
 struct Step {
   const Node* node = nullptr;  // with its function's attributes filled in
   int opset = 0;
+  /// An If whose other branch is known to fail on these shapes.
+  bool has_failing_branch = false;
   Site site;
   std::vector<const Tensor*> inputs;
   std::vector<const Tensor*> outputs;
-  std::vector<const Tensor*> captures;
-  std::vector<Run> bodies;
-  /// An If whose other branch is known to fail on these shapes.
-  bool has_failing_branch = false;
+  RareList<const Tensor*> captures;
+  RareList<Run> bodies;
 
   bool is(std::string_view standard_op) const { return node->op == standard_op && node->domain.empty(); }
   bool is_any_of(std::initializer_list<std::string_view> standard_ops) const;

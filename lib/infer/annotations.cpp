@@ -7,6 +7,7 @@
 #include <iterator>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "lib/symbolic/printer.hpp"
 
@@ -117,17 +118,19 @@ void annotate(Graph& graph, const Annotations& annotations) {
 
 std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
   std::vector<MergedTensor> merged;
+  merged.reserve(analysis.tensors->size());
   std::unordered_map<std::string, size_t> inner_positions;
   for_each_tensor(analysis.main, [&](const Tensor& tensor) {
-    MergedTensor entry{.first = &tensor, .path = analysis.path(tensor), .shape = partial(tensor.value.shape)};
     if (tensor.site.owner != nullptr) {
-      const auto [position, is_new] = inner_positions.emplace(entry.path, merged.size());
+      const auto [position, is_new] = inner_positions.emplace(analysis.path(tensor), merged.size());
       if (!is_new) {
-        merged[position->second].shape = common(merged[position->second].shape, entry.shape);
+        MergedTensor& earlier = merged[position->second];
+        earlier.common_shape =
+            std::make_unique<std::optional<PartialShape>>(common(earlier.shape(), partial(tensor.value.shape)));
         return;
       }
     }
-    merged.push_back(std::move(entry));
+    merged.push_back({.first = &tensor});
   });
   return merged;
 }
@@ -149,20 +152,20 @@ std::string to_string(const DeclaredType& type) {
 
 std::vector<StaleAnnotation> stale_annotations(const Analysis& analysis) {
   const Graph& graph = analysis.model->graph;
-  std::unordered_multimap<TensorId, const DeclaredType*> declared;
-  for (const auto* declarations : {&graph.annotations, &graph.outputs}) {
-    for (const auto& [tensor, type] : *declarations) declared.emplace(tensor, &type);
-  }
-  std::vector<StaleAnnotation> stale;
+  std::vector<const Tensor*> computed(analysis.model->tensor_names.size());
   for (const Step* step : analysis.main.steps) {
     for (const Tensor* output : step->outputs) {
-      if (output == nullptr) continue;
-      const auto [first, last] = declared.equal_range(output->id);
-      const auto wrong =
-          std::find_if(first, last, [&](const auto& entry) { return contradicts(*entry.second, output->value); });
-      if (wrong != last) stale.push_back({.tensor = output, .stated = wrong->second});
+      if (output != nullptr) computed[output->id] = output;
     }
   }
+  std::vector<StaleAnnotation> stale;
+  for (const auto* declarations : {&graph.outputs, &graph.annotations}) {
+    for (const auto& [id, type] : *declarations) {
+      if (id >= computed.size() || computed[id] == nullptr || !contradicts(type, computed[id]->value)) continue;
+      stale.push_back({.tensor = std::exchange(computed[id], nullptr), .stated = &type});
+    }
+  }
+  std::ranges::sort(stale, {}, [](const StaleAnnotation& annotation) { return annotation.tensor->index; });
   return stale;
 }
 

@@ -12,8 +12,10 @@ namespace onnxscope {
 /// A tensor over all the runs of its graph that one path stands for, such as the iterations of an unrolled loop.
 struct MergedTensor {
   const Tensor* first = nullptr;
-  std::string path;
-  std::optional<PartialShape> shape;
+  /// What the runs have in common. Null if there is one run.
+  std::unique_ptr<std::optional<PartialShape>> common_shape;
+
+  std::optional<PartialShape> shape() const { return common_shape ? *common_shape : partial(first->value.shape); }
 };
 
 /// Inputs and node outputs in execution order, one entry for each path.

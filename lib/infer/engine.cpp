@@ -82,7 +82,7 @@ Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<
     throw InputError(fmt::format("the {} of node {} takes {} inputs, but is given {}", attribute, path(owner),
                                  graph.inputs.size(), inputs.size()));
   }
-  const Site site{.owner = &owner, .label = attribute};
+  const Site site{.owner = &owner, .label = &owner.node->find(attribute)->name};
   std::vector<const Tensor*> tensors;
   for (Value& value : inputs) {
     tensors.push_back(&add_tensor(graph.inputs[tensors.size()].tensor, std::move(value), nullptr, site));
@@ -101,7 +101,8 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
     throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMaxBodySteps));
   }
   const Node* filled = instantiate(node);
-  Step& step = analysis_.steps->emplace_back(filled != nullptr ? filled : &node, opset_of(node), site);
+  Step& step = analysis_.steps->emplace_back(
+      Step{.node = filled != nullptr ? filled : &node, .opset = opset_of(node), .site = site});
   step.inputs.reserve(node.inputs.size());
   for (const TensorId id : node.inputs) step.inputs.push_back(id == kNoTensor ? nullptr : current_[id]);
   for (const TensorId id : node.captures) {
@@ -156,7 +157,8 @@ int Engine::opset_of(const Node& node) const {
 std::vector<Value> Engine::initial_outputs(const Step& step) const {
   Origin origin = Origin::Constants;
   step.for_each_read([&](const Tensor* tensor) { origin = std::max(origin, tensor->value.origin); });
-  std::vector<Value> outputs(step.node->outputs.size(), Value{.origin = origin});
+  std::vector<Value> outputs(step.node->outputs.size());
+  for (Value& output : outputs) output.origin = origin;
   if (rules_.find(*step.node) == nullptr) return outputs;
 
   const Schema* schema = find_schema(step.node->domain, step.node->op, step.opset);
@@ -213,7 +215,7 @@ void Engine::call(Step& step, const Function& function, std::vector<Value>& outp
   }
   calls_.push_back({.node = step.node, .function = &function});
   try {
-    step.bodies.push_back(run_graph(function.body, {.owner = &step, .label = function.name}, std::move(arguments)));
+    step.bodies.push_back(run_graph(function.body, {.owner = &step, .label = &function.name}, std::move(arguments)));
   } catch (const CannotRun&) {
     calls_.pop_back();
     throw;

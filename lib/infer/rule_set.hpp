@@ -2,11 +2,11 @@
 #pragma once
 
 #include <initializer_list>
-#include <map>
 #include <string_view>
 #include <utility>
 
 #include "lib/model/graph.hpp"
+#include "lib/support/hash_map.hpp"
 
 namespace onnxscope {
 
@@ -26,14 +26,14 @@ class RuleSet {
   }
 
   const Rule* find(std::string_view domain, std::string_view op) const {
-    const auto found = rules_.find({op, domain});
+    const auto found = rules_.find(std::pair(op, domain));
     return found == rules_.end() ? nullptr : &found->second;
   }
 
   const Rule* find(const Node& node) const { return find(node.domain, node.op); }
 
  private:
-  std::map<std::pair<std::string_view, std::string_view>, Rule> rules_;
+  HashMap<std::pair<std::string_view, std::string_view>, Rule> rules_;
 };
 
 }  // namespace onnxscope

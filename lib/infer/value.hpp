@@ -39,7 +39,7 @@ struct Value {
   const Constant* stored = nullptr;  // contents that are read on demand
   std::shared_ptr<const Extent> extent;
   /// For a tensor of coordinates: the extent of each, by its position on the last axis.
-  std::vector<std::shared_ptr<const Extent>> coordinate_extents;
+  RareList<std::shared_ptr<const Extent>> coordinate_extents;
   std::shared_ptr<const Sequence> sequence;
   std::shared_ptr<const Cause> cause;  // of an unknown type or rank
 

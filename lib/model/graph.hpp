@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "lib/model/data_type.hpp"
+#include "lib/support/rare_list.hpp"
 
 namespace onnxscope {
 
@@ -101,7 +102,7 @@ struct Node {
   std::string_view overload;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
-  std::vector<TensorId> captures;  // tensors of this graph that its subgraphs read
+  RareList<TensorId> captures;  // tensors of this graph that its subgraphs read
   std::vector<Attribute> attributes;
   std::string_view name_scopes;  // the modules around it, as PyTorch's exporter records them
   /// The name above is not the file's, so it is not saved.

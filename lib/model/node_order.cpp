@@ -6,6 +6,7 @@
 #include <functional>
 #include <queue>
 #include <ranges>
+#include <span>
 #include <unordered_map>
 
 #include "lib/support/error.hpp"
@@ -25,8 +26,9 @@ Dependencies dependencies_of(const std::vector<Node>& nodes) {
   }
   Dependencies needs(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
-    for (const auto* tensors : {&nodes[i].inputs, &nodes[i].captures}) {
-      for (const TensorId tensor : *tensors) {
+    using Tensors = std::span<const TensorId>;
+    for (const Tensors tensors : {Tensors(nodes[i].inputs), Tensors(nodes[i].captures)}) {
+      for (const TensorId tensor : tensors) {
         if (const auto found = producer.find(tensor); found != producer.end()) needs[i].push_back(found->second);
       }
     }

@@ -108,7 +108,7 @@ std::optional<Wide> plan_arena(const Timeline& timeline) {
   std::vector<Wide> sizes;
   for (const Lifetime& lifetime : timeline.lifetimes) {
     // A plan is made before the data is seen, so it must leave room for the most that it can produce.
-    const auto largest = lifetime.bytes.largest();
+    const auto largest = lifetime.bytes.number() ? lifetime.bytes : lifetime.bytes.largest();
     const auto bytes = largest ? largest->number() : std::nullopt;
     if (!bytes) return std::nullopt;
     sizes.push_back((*bytes + kArenaAlignment - 1) / kArenaAlignment * kArenaAlignment);

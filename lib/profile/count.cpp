@@ -10,6 +10,7 @@
 #include "lib/support/checked.hpp"
 #include "lib/symbolic/extremes.hpp"
 #include "lib/symbolic/polynomial.hpp"
+#include "lib/symbolic/pool.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -17,16 +18,17 @@ namespace {
 
 constexpr int64_t kTypicalSize = 256;
 
+Wide fitting(std::optional<Wide> result) {
+  if (!result) throw Unknown("a count does not fit in 128 bits");
+  return *result;
+}
+
 Wide wide_add(Wide a, Wide b) {
-  Wide sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) throw Unknown("a count does not fit in 128 bits");
-  return sum;
+  return fitting(exact_sum(a, b));
 }
 
 Wide wide_mul(Wide a, Wide b) {
-  Wide product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) throw Unknown("a count does not fit in 128 bits");
-  return product;
+  return fitting(exact_product(a, b));
 }
 
 bool dim_before(const Dim& a, const Dim& b) {
@@ -60,11 +62,11 @@ Count::Count(const Dim& given) {
   // Inputs keep their own symbols, even those that a constraint has replaced everywhere else.
   const Dim dim = simplify(given);
   if (dim.is_constant()) {
-    add({.coefficient = dim.offset()});
+    add(dim.offset());
     return;
   }
   if (dim.as_atom() != nullptr) {
-    terms_.push_back({.factors = {dim}});
+    add(1, {dim});
     return;
   }
   const Term common = common_factor(std::array{dim});
@@ -72,12 +74,12 @@ Count::Count(const Dim& given) {
   for (const Atom* factor : common.factors) product.factors.push_back(factor->expr);
   if (const Dim rest = divide_terms(dim, common).quotient; rest != 1) product.factors.push_back(rest);
   std::ranges::sort(product.factors, dim_before);
-  terms_.push_back(std::move(product));
+  own_terms().push_back(std::move(product));
 }
 
 Count Count::of(Wide number) {
   Count count;
-  count.add({.coefficient = number});
+  count.add(number);
   return count;
 }
 
@@ -94,38 +96,59 @@ Count::Count(const Shape& shape, int each) {
     }
     const Count factor(dim);
     if (factor.is_zero()) return;
-    const Product& part = factor.terms_.front();
+    const Product& part = factor.terms().front();
     product.coefficient = wide_mul(product.coefficient, part.coefficient);
     product.factors.insert(product.factors.end(), part.factors.begin(), part.factors.end());
   }
   std::ranges::sort(product.factors, dim_before);
-  add(std::move(product));
+  if (product.coefficient != 0) own_terms().push_back(std::move(product));
 }
 
-void Count::add(Product product) {
-  if (product.coefficient == 0) return;
-  const auto place = std::ranges::lower_bound(terms_, product.factors, factors_before, &Product::factors);
-  if (place == terms_.end() || place->factors != product.factors) {
-    terms_.insert(place, std::move(product));
+std::vector<Count::Product>& Count::own_terms() {
+  if (terms_.use_count() != 1) terms_ = std::make_shared<Terms>(terms_ ? *terms_ : Terms());
+  terms_->weight.reset();
+  return terms_->products;
+}
+
+void Count::add(Wide coefficient, const std::vector<Dim>& factors) {
+  if (coefficient == 0) return;
+  std::vector<Product>& products = own_terms();
+  const auto like = std::ranges::find(products, factors, &Product::factors);
+  if (like == products.end()) {
+    products.insert(std::ranges::lower_bound(products, factors, factors_before, &Product::factors),
+                    {coefficient, factors});
     return;
   }
-  place->coefficient = wide_add(place->coefficient, product.coefficient);
-  if (place->coefficient == 0) terms_.erase(place);
+  like->coefficient = wide_add(like->coefficient, coefficient);
+  if (like->coefficient == 0) products.erase(like);
+}
+
+bool Count::operator==(const Count& other) const {
+  return terms_ == other.terms_ || std::ranges::equal(terms(), other.terms());
+}
+
+size_t Count::hash() const {
+  size_t hash = 0;
+  for (const Product& term : terms()) {
+    hash = mix_hash(hash, static_cast<size_t>(term.coefficient));
+    for (const Dim& factor : term.factors) hash = mix_hash(hash, factor.hash());
+  }
+  return hash;
 }
 
 std::optional<Wide> Count::number() const {
-  if (terms_.empty()) return 0;
-  return terms_.back().factors.empty() ? std::optional(terms_.back().coefficient) : std::nullopt;
+  if (terms().empty()) return 0;
+  return terms().back().factors.empty() ? std::optional(terms().back().coefficient) : std::nullopt;
 }
 
 bool Count::depends_on(SymbolKind kind) const {
   const auto has_kind = [&](const Dim& dim) { return std::ranges::count(dim.symbols(), kind, &Symbol::kind) > 0; };
-  return std::ranges::any_of(terms_, [&](const Product& term) { return std::ranges::any_of(term.factors, has_kind); });
+  return std::ranges::any_of(terms(), [&](const Product& term) { return std::ranges::any_of(term.factors, has_kind); });
 }
 
 std::optional<Count> Count::map_factors(const std::function<std::optional<Dim>(const Dim&)>& replace) const {
   Count sum;
-  for (const Product& term : terms_) {
+  for (const Product& term : terms()) {
     Shape factors;
     for (const Dim& factor : term.factors) {
       const auto replacement = replace(factor);
@@ -163,19 +186,22 @@ std::optional<Wide> Count::limit() const {
 }
 
 double Count::weight() const {
+  if (is_zero()) return 0;
+  if (terms_->weight) return *terms_->weight;
   double sum = 0;
-  for (const Product& term : terms_) {
+  for (const Product& term : terms()) {
     auto product = static_cast<double>(term.coefficient);
     for (const Dim& factor : term.factors) product *= typical_value(factor);
     sum += product;
   }
+  terms_->weight = sum;
   return sum;
 }
 
 bool Count::covers(const Count& other) const {
-  return std::ranges::all_of(other.terms_, [&](const Product& term) {
-    const auto like = std::ranges::find(terms_, term.factors, &Product::factors);
-    return like != terms_.end() && like->coefficient >= term.coefficient;
+  return std::ranges::all_of(other.terms(), [&](const Product& term) {
+    const auto like = std::ranges::find(terms(), term.factors, &Product::factors);
+    return like != terms().end() && like->coefficient >= term.coefficient;
   });
 }
 
@@ -183,12 +209,12 @@ std::optional<double> Count::ratio_to(const Count& whole) const {
   if (whole.is_zero()) return std::nullopt;
   if (is_zero()) return 0;
   const auto ratio_of = [&](size_t i) {
-    return static_cast<double>(terms_[i].coefficient) / static_cast<double>(whole.terms_[i].coefficient);
+    return static_cast<double>(terms()[i].coefficient) / static_cast<double>(whole.terms()[i].coefficient);
   };
-  if (terms_.size() != whole.terms_.size()) return std::nullopt;
-  for (size_t i = 0; i < terms_.size(); ++i) {
+  if (terms().size() != whole.terms().size()) return std::nullopt;
+  for (size_t i = 0; i < terms().size(); ++i) {
     const bool proportional =
-        terms_[i].factors == whole.terms_[i].factors && std::abs(ratio_of(i) / ratio_of(0) - 1) < 1e-12;
+        terms()[i].factors == whole.terms()[i].factors && std::abs(ratio_of(i) / ratio_of(0) - 1) < 1e-12;
     if (!proportional) return std::nullopt;
   }
   return ratio_of(0);
@@ -196,7 +222,7 @@ std::optional<double> Count::ratio_to(const Count& whole) const {
 
 std::optional<Count> Count::divided_by(int64_t divisor) const {
   Count quotient = *this;
-  for (Product& term : quotient.terms_) {
+  for (Product& term : quotient.own_terms()) {
     if (divisor == 0 || term.coefficient % divisor != 0) return std::nullopt;
     term.coefficient /= divisor;
   }
@@ -204,22 +230,27 @@ std::optional<Count> Count::divided_by(int64_t divisor) const {
 }
 
 Count& Count::operator+=(const Count& other) {
-  for (const Product& term : other.terms_) add(term);
+  if (is_zero()) return *this = other;
+  // A copy, which keeps its terms if it is this count itself.
+  const Count addend = other;
+  for (const Product& term : addend.terms()) add(term.coefficient, term.factors);
   return *this;
 }
 
 Count& Count::operator-=(const Count& other) {
-  for (const Product& term : other.terms_) add({.coefficient = -term.coefficient, .factors = term.factors});
+  const Count subtrahend = other;
+  for (const Product& term : subtrahend.terms()) add(-term.coefficient, term.factors);
   return *this;
 }
 
 Count operator*(const Count& a, const Count& b) {
+  if (b.number() == 1) return a;
   Count result;
-  for (const Count::Product& left : a.terms_) {
-    for (const Count::Product& right : b.terms_) {
+  for (const Count::Product& left : a.terms()) {
+    for (const Count::Product& right : b.terms()) {
       Count::Product product{.coefficient = wide_mul(left.coefficient, right.coefficient)};
       std::ranges::merge(left.factors, right.factors, std::back_inserter(product.factors), dim_before);
-      result.add(std::move(product));
+      result.add(product.coefficient, product.factors);
     }
   }
   return result;
@@ -228,9 +259,9 @@ Count operator*(const Count& a, const Count& b) {
 std::string to_string(const Count& count) {
   if (count.is_zero()) return "0";
   // A factor that every term has goes in front, unless that leaves a bare number in a short sum.
-  std::vector<Count::Product> terms = count.terms_;
+  std::vector<Count::Product> terms = count.terms_->products;
   std::vector<Dim> shared;
-  for (const Dim& factor : count.terms_.front().factors) {
+  for (const Dim& factor : count.terms_->products.front().factors) {
     const auto can_spare = [&](const Count::Product& term) {
       const bool keeps_one = term.factors.size() > 1 || (shared.empty() && terms.size() > 2);
       return keeps_one && std::ranges::find(term.factors, factor) != term.factors.end();

@@ -1,15 +1,16 @@
 // A number of operations or bytes. Totals outgrow 64 bits, and read better with their factors kept apart.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "lib/infer/shape.hpp"
+#include "lib/support/compiler.hpp"
 
 namespace onnxscope {
-
-__extension__ using Wide = __int128;
 
 /// A sum of `128-bit coefficient * product of dims`. Arithmetic throws Unknown past 128 bits.
 class Count {
@@ -23,7 +24,7 @@ class Count {
   explicit Count(const Shape& shape, int each = 1);
 
   std::optional<Wide> number() const;
-  bool is_zero() const { return terms_.empty(); }
+  bool is_zero() const { return terms().empty(); }
   bool depends_on(SymbolKind kind) const;
   Count with(const Bindings& bindings) const;
   /// Over the inputs alone, where it also depends on data. The largest is missing if there is no bound.
@@ -46,7 +47,8 @@ class Count {
   Count& operator-=(const Count& other);
   friend Count operator+(Count a, const Count& b) { return a += b; }
   friend Count operator*(const Count& a, const Count& b);
-  bool operator==(const Count&) const = default;
+  bool operator==(const Count& other) const;
+  size_t hash() const;
 
   /// In the grammar of dims.
   friend std::string to_string(const Count& count);
@@ -59,11 +61,19 @@ class Count {
     bool operator==(const Product&) const = default;
   };
 
-  void add(Product product);
+  struct Terms {
+    std::vector<Product> products;  // fewest factors first
+    std::optional<double> weight;   // once it has been asked for
+  };
+
+  std::span<const Product> terms() const { return terms_ ? terms_->products : std::span<const Product>(); }
+  /// For changing them.
+  std::vector<Product>& own_terms();
+  void add(Wide coefficient, const std::vector<Dim>& factors = {});
   /// Nothing if `replace` gives nothing for a factor.
   std::optional<Count> map_factors(const std::function<std::optional<Dim>(const Dim&)>& replace) const;
 
-  std::vector<Product> terms_;  // fewest factors first
+  std::shared_ptr<Terms> terms_;  // shared among copies until one is changed
 };
 
 inline std::string format_as(const Count& count) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/profile/cost_rule.hpp"
+#include "lib/profile/count_pool.hpp"
 
 namespace onnxscope {
 namespace {
@@ -20,7 +20,7 @@ class TimelineBuilder {
  private:
   void begin(const Tensor* tensor) {
     if (tensor == nullptr || tensor->value.origin == Origin::Constants || positions_[tensor->index] != kNone) return;
-    auto bytes = byte_size(tensor->value);
+    auto bytes = pool_.bytes_of(tensor->value);
     if (!bytes) {
       timeline_.unsized.push_back(tensor);
       return;
@@ -53,6 +53,7 @@ class TimelineBuilder {
   static constexpr size_t kNone = SIZE_MAX;
 
   Timeline timeline_;
+  CountPool pool_;
   std::vector<size_t> positions_;  // by Tensor::index
 };
 
@@ -70,10 +71,7 @@ Peak highest_point(const Timeline& timeline) {
   const auto& lifetimes = timeline.lifetimes;
   std::vector<double> weights;
   weights.reserve(lifetimes.size());
-  for (size_t i = 0; i < lifetimes.size(); ++i) {
-    weights.push_back(i > 0 && lifetimes[i].bytes == lifetimes[i - 1].bytes ? weights.back()
-                                                                            : lifetimes[i].bytes.weight());
-  }
+  for (const Lifetime& lifetime : lifetimes) weights.push_back(lifetime.bytes.weight());
 
   size_t position = 0;
   double heaviest = -1;
@@ -90,6 +88,7 @@ Peak highest_point(const Timeline& timeline) {
     if (lifetimes[i].first <= position && position <= lifetimes[i].last) alive.push_back(i);
   }
   std::ranges::stable_sort(alive, std::greater(), [&](size_t i) { return weights[i]; });
+  peak.live.reserve(alive.size());
   for (const size_t i : alive) peak.bytes += peak.live.emplace_back(lifetimes[i]).bytes;
 
   Count live;
@@ -118,15 +117,18 @@ std::optional<Timeline> Timeline::at_limit() const {
 }
 
 void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end) const {
-  std::vector<std::vector<size_t>> endings(steps.size() + 1);
+  // For each position, a linked list of the lifetimes that end there.
+  constexpr uint32_t kEnd = UINT32_MAX;
+  std::vector<uint32_t> first_ending(steps.size() + 1, kEnd);
+  std::vector<uint32_t> next_ending(lifetimes.size());
+  for (auto i = static_cast<uint32_t>(lifetimes.size()); i-- > 0;) {
+    next_ending[i] = std::exchange(first_ending[lifetimes[i].last], i);
+  }
   size_t next = 0;
   for (size_t now = 0; now < std::max<size_t>(steps.size(), 1); ++now) {
-    for (; next < lifetimes.size() && lifetimes[next].first <= now; ++next) {
-      begin(next);
-      endings[lifetimes[next].last].push_back(next);
-    }
+    for (; next < lifetimes.size() && lifetimes[next].first <= now; ++next) begin(next);
     during(now);
-    for (const size_t ending : endings[now]) end(ending);
+    for (uint32_t ending = first_ending[now]; ending != kEnd; ending = next_ending[ending]) end(ending);
   }
 }
 

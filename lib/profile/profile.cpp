@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "lib/profile/arena.hpp"
+#include "lib/profile/count_pool.hpp"
 
 namespace onnxscope {
 namespace {
@@ -18,9 +19,8 @@ void add_to(std::optional<T>& sum, const std::optional<T>& more) {
   if (more) sum = sum.value_or(T()) + *more;
 }
 
-Figure figure_of(std::optional<Count> count) {
-  const bool known = count && !count->depends_on(SymbolKind::Opaque);
-  return known ? Figure{.count = std::move(*count)} : Figure{.complete = false};
+Figure figure_of(Count count) {
+  return count.depends_on(SymbolKind::Opaque) ? Figure{.complete = false} : Figure{.count = std::move(count)};
 }
 
 /// Constants are computed once, and arithmetic on shapes and positions is not worth counting.
@@ -32,20 +32,22 @@ bool is_free(const Step& step) {
          (step.is_data_independent() && std::ranges::all_of(step.outputs, is_index_list));
 }
 
-void count_traffic(const Step& step, Reads reads, const Count& repeats, Costs& costs) {
-  const auto bytes_of = [&](const Value& value) {
-    auto bytes = byte_size(value);
-    if (bytes && repeats.number() != 1) bytes = *bytes * repeats;
-    return figure_of(std::move(bytes));
+void count_traffic(const Step& step, Reads reads, const Count& repeats, CountPool& pool, Costs& costs) {
+  const auto repeated = [&](const std::optional<Count>& bytes) {
+    return bytes ? figure_of(*bytes * repeats) : Figure{.complete = false};
   };
   for (const Tensor* output : step.outputs) {
-    if (output != nullptr) costs.bytes_written += bytes_of(output->value);
+    if (output != nullptr) costs.bytes_written += repeated(pool.bytes_of(output->value));
   }
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     if (step.inputs[i] == nullptr) continue;
     const Value& input = step.inputs[i]->value;
-    const bool selected = reads == Reads::Selection && i == 0 && step.output(0) != nullptr;
-    costs.bytes_read += bytes_of(selected ? Value{.dtype = input.dtype, .shape = step.output(0)->value.shape} : input);
+    if (reads == Reads::Selection && i == 0 && step.output(0) != nullptr) {
+      const std::optional<Shape>& selected = step.output(0)->value.shape;
+      costs.bytes_read += repeated(selected ? pool.bytes_of(*selected, input.dtype) : std::nullopt);
+    } else {
+      costs.bytes_read += repeated(pool.bytes_of(input));
+    }
   }
 }
 
@@ -55,7 +57,7 @@ bool may_have_macs(const Step& step, const CostRules& rules) {
 }
 
 /// Without its weights and its bodies.
-NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats) {
+NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats, CountPool& pool) {
   NodeCost node{.step = &step};
   if (!step.bodies.empty() || repeats.is_zero()) return node;
   const CostRule* rule = rules.find(*step.node);
@@ -64,11 +66,11 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
   try {
     if (rule == nullptr) throw Unknown("there is no rule for this operator");
     if (has_body) throw Unknown("its subgraph could not be analysed");
-    if (rule->reads != Reads::Nothing && !is_free(step)) count_traffic(step, rule->reads, repeats, costs);
+    if (rule->reads != Reads::Nothing && !is_free(step)) count_traffic(step, rule->reads, repeats, pool, costs);
     if (rule->cost != nullptr && (rule->contracts || !is_free(step))) {
       const Cost cost = rule->cost(CostContext(step));
-      costs.macs = figure_of(cost.macs * repeats);
-      costs.other_ops = figure_of(cost.other_ops * repeats);
+      costs.macs = figure_of(pool.shared(cost.macs * repeats));
+      costs.other_ops = figure_of(pool.shared(cost.other_ops * repeats));
     }
     const bool complete = costs.macs.complete && costs.other_ops.complete;
     if (!complete) node.why_incomplete = kUnknownShape;
@@ -113,7 +115,7 @@ class Profiler {
 
  private:
   size_t add_step(const Step& step, const Count& repeats) {
-    NodeCost node = own_cost(step, rules_, repeats);
+    NodeCost node = own_cost(step, rules_, repeats, pool_);
     node.name = path(step);
     if (step.site.owner != nullptr) {
       const auto [row, is_new] = inner_rows_.emplace(node.name, profile_.nodes.size());
@@ -145,7 +147,7 @@ class Profiler {
     if (const auto found = work_.find(&run); found != work_.end()) return found->second;
     Costs sum;
     for (const Step* step : run.steps) {
-      sum += own_cost(*step, rules_, 1).costs;
+      sum += own_cost(*step, rules_, 1, pool_).costs;
       for (const Run& body : step->bodies) {
         if (body.is_alternative && &body != &dearer_branch(*step, SIZE_MAX)) continue;
         const Costs& inner = work_of(body);
@@ -174,6 +176,7 @@ class Profiler {
   Profile& profile_;
   const CostRules& rules_;
   Rows rows_;
+  CountPool pool_;
   std::unordered_set<const Constant*> counted_;
   std::unordered_map<std::string, size_t> inner_rows_;
   std::unordered_map<const Run*, Costs> work_;
@@ -182,7 +185,7 @@ class Profiler {
 }  // namespace
 
 Figure& Figure::operator+=(const Figure& other) {
-  count += other.count;
+  if (!other.count.is_zero()) count += other.count;
   complete = complete && other.complete;
   return *this;
 }

@@ -35,8 +35,8 @@ struct Costs {
   std::optional<double> seconds;
   std::optional<double> memory_bound_seconds;
   // With sparsity.
-  Wide inspected_params = 0;
-  Wide zero_params = 0;
+  int64_t inspected_params = 0;
+  int64_t zero_params = 0;
   std::optional<Count> effective_macs;
 
   Costs& operator+=(const Costs& other);
@@ -52,7 +52,7 @@ struct NodeCost {
   const Step* step = nullptr;  // of the first iteration, in an unrolled loop
   std::string name;
   Costs costs;
-  std::vector<Weight> weights;
+  RareList<Weight> weights;
   std::string why_incomplete;
   /// Whether its filter has at most 2 weights that are not 0 in every 4 along the summed axis.
   std::optional<bool> two_of_four;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <tuple>
 #include <unordered_map>
 
 namespace onnxscope {
@@ -83,24 +83,27 @@ double sort_key(const Costs& costs, SortBy sort) {
   }
 }
 
-const Costs& costs_of(const Row& row) {
-  return row.node != nullptr ? row.node->costs : row.costs;
-}
+/// A row that may be cut: a node, which is copied only if it is listed, or a group.
+struct Candidate {
+  const NodeCost* node = nullptr;
+  const Row* group = nullptr;
 
-/// The positions of the rows, in that order.
-std::vector<size_t> sorted_positions(const std::vector<Row>& rows, SortBy sort) {
-  std::vector<size_t> positions(rows.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  if (sort == SortBy::Order) return positions;
+  const std::string& name() const { return node != nullptr ? node->name : group->name; }
+  const Costs& costs() const { return node != nullptr ? node->costs : group->costs; }
+  Row row() const { return node != nullptr ? Row{.name = node->name, .node = node, .costs = node->costs} : *group; }
+};
+
+/// Puts that many first, in order. Ties keep the order that they had.
+void sort_first(std::vector<Candidate>& rows, size_t count, SortBy sort) {
+  if (sort == SortBy::Order) return;
+  const auto rank = [&](const Candidate& row) {
+    return std::tuple(-sort_key(row.costs(), sort), -sort_key(row.costs(), SortBy::OtherOps), row.node, row.group);
+  };
   if (sort == SortBy::Name) {
-    std::ranges::stable_sort(positions, {}, [&](size_t i) -> const std::string& { return rows[i].name; });
-    return positions;
+    std::ranges::stable_sort(rows, {}, &Candidate::name);
+  } else {
+    std::ranges::partial_sort(rows, rows.begin() + static_cast<ptrdiff_t>(count), {}, rank);
   }
-  std::vector<std::pair<double, double>> keys;
-  for (const Row& row : rows)
-    keys.emplace_back(sort_key(costs_of(row), sort), sort_key(costs_of(row), SortBy::OtherOps));
-  std::ranges::stable_sort(positions, std::greater(), [&](size_t i) { return keys[i]; });
-  return positions;
 }
 
 void absorb(Row& group, const Costs& costs, size_t node_count) {
@@ -108,22 +111,19 @@ void absorb(Row& group, const Costs& costs, size_t node_count) {
   group.node_count += node_count;
 }
 
-std::vector<Row> cut_to_length(std::vector<Row> rows, Row plumbing, const RollupOptions& options) {
+std::vector<Row> cut_to_length(std::vector<Candidate> rows, Row plumbing, const RollupOptions& options) {
   std::optional<size_t> top = options.top;
   if (!top && options.long_list && rows.size() + (plumbing.node_count > 0 ? 1 : 0) > options.long_list->rows)
     top = options.long_list->top;
   const bool keeps_order = !top && (options.by == GroupBy::Node || options.by == GroupBy::Module);
+  const size_t count = std::min(top.value_or(rows.size()), rows.size());
+  sort_first(rows, count, options.sort.value_or(keeps_order ? SortBy::Order : SortBy::Macs));
   std::vector<Row> listed;
-  Row others{.name = "(others)", .node_count = 0, .is_remainder = true};
-  for (const size_t i : sorted_positions(rows, options.sort.value_or(keeps_order ? SortBy::Order : SortBy::Macs))) {
-    Row& row = rows[i];
-    if (listed.size() == top) {
-      absorb(others, costs_of(row), row.node_count);
-      ++others.rows_cut;
-      continue;
-    }
-    if (row.node != nullptr) row.costs = row.node->costs;
-    listed.push_back(std::move(row));
+  listed.reserve(count + 1);
+  for (const Candidate& row : std::span(rows).first(count)) listed.push_back(row.row());
+  Row others{.name = "(others)", .node_count = 0, .is_remainder = true, .rows_cut = rows.size() - count};
+  for (const Candidate& row : std::span(rows).subspan(count)) {
+    absorb(others, row.costs(), row.node != nullptr ? 1 : row.group->node_count);
   }
   if (others.node_count > 0) {
     absorb(others, plumbing.costs, plumbing.node_count);
@@ -173,23 +173,24 @@ std::vector<Row> roll_up(const Profile& profile, const CostRules& rules, const R
     return options.by == GroupBy::Op ? step.node->qualified_op() : module_of(step, options.depth);
   };
 
-  std::vector<Row> rows;
+  std::vector<Candidate> rows;
   if (options.by == GroupBy::Node) rows.reserve(profile.nodes.size());
-  std::unordered_map<std::string, size_t> groups;
+  std::vector<Row> groups;
+  std::unordered_map<std::string, size_t> positions;
   Row plumbing{.name = std::string(kPlumbing), .node_count = 0, .is_remainder = true};
   const bool folds = options.by == GroupBy::Kernel || (options.fold_plumbing && options.by != GroupBy::Module);
   for (const NodeCost& node : profile.nodes) {
     if (folds && is_free_plumbing(node)) {
       absorb(plumbing, node.costs, 1);
     } else if (options.by == GroupBy::Node) {
-      rows.push_back({.name = node.name, .node = &node});
+      rows.push_back({.node = &node});
     } else {
-      const auto [group, is_new] = groups.emplace(group_of(*node.step), rows.size());
-      if (is_new) rows.push_back({.name = group->first, .node_count = 0});
-      absorb(rows[group->second], node.costs, 1);
+      const auto [group, is_new] = positions.emplace(group_of(*node.step), groups.size());
+      if (is_new) groups.push_back({.name = group->first, .node_count = 0});
+      absorb(groups[group->second], node.costs, 1);
     }
   }
-
+  for (const Row& group : groups) rows.push_back({.group = &group});
   return cut_to_length(std::move(rows), std::move(plumbing), options);
 }
 

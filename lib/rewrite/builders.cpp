@@ -175,7 +175,7 @@ const Tensor* concat(Rewrite& r, const std::vector<const Tensor*>& parts, int64_
 
 const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shape& to) {
   if (from == to) return x;
-  require(r.opset() >= 5, "its opset is below 5");
+  require(r.standard_opset() >= 5, "its opset is below 5");
   if (const auto target = constant_target(from, to)) return r.add("Reshape", {x, r.integers(*target)});
   std::vector<const Tensor*> entries;
   int inferred = 0;
@@ -189,14 +189,14 @@ const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shap
 }
 
 const Tensor* slice(Rewrite& r, const Tensor* x, const Integers& axes, const Integers& starts, const Integers& ends) {
-  if (r.opset() < 10) return r.add("Slice", {x}, {{"axes", axes}, {"starts", starts}, {"ends", ends}});
+  if (r.standard_opset() < 10) return r.add("Slice", {x}, {{"axes", axes}, {"starts", starts}, {"ends", ends}});
   return r.add("Slice", {x, r.integers(starts), r.integers(ends), r.integers(axes)});
 }
 
 const Tensor* with_axes(Rewrite& r, std::string_view op, const Tensor* x, const Integers& axes,
                         std::vector<Attribute> attributes) {
   const int first_opset_with_input = op.starts_with("Reduce") && op != "ReduceSum" ? 18 : 13;
-  if (r.opset() >= first_opset_with_input) return r.add(op, {x, r.integers(axes)}, std::move(attributes));
+  if (r.standard_opset() >= first_opset_with_input) return r.add(op, {x, r.integers(axes)}, std::move(attributes));
   attributes.push_back({"axes", axes});
   return r.add(op, {x}, std::move(attributes));
 }
@@ -211,7 +211,7 @@ const Tensor* cast(Rewrite& r, const Tensor* x, DataType to) {
 
 const Tensor* scale_channels(Rewrite& r, const Tensor* x, int64_t channels, const LazyReals& scale,
                              const LazyReals& shift) {
-  require(r.opset() >= 7, "its opset is below 7");
+  require(r.standard_opset() >= 7, "its opset is below 7");
   const Tensor* mean = filled(r, {channels}, 0);
   const Tensor* variance = filled(r, {channels}, 1);
   return r.add("BatchNormalization", {x, r.weights({channels}, scale), r.weights({channels}, shift), mean, variance},

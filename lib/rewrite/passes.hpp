@@ -35,7 +35,7 @@ bool is_cleaned_away(const EditableGraph& graph, const Op& op);
 
 // Each of these three gives nothing if it changes nothing.
 std::optional<Model> inline_decided_branches(const Analysis& analysis, Log& log);
-std::optional<Model> inline_functions(const Model& model, Log& log);
+std::optional<Model> inline_functions(const Model& original, Log& log);
 std::optional<Model> unroll_loops(const Analysis& analysis, Log& log);
 
 /// Whether operators that the lower opset lacks may be replaced by several nodes.

@@ -53,7 +53,7 @@ Rewrite::~Rewrite() {
   for (Op* added : added_) editable_.remove(*added);
 }
 
-int Rewrite::opset() const {
+int Rewrite::standard_opset() const {
   const auto found = graph().opsets().find("");
   return found == graph().opsets().end() ? 0 : found->second;
 }

@@ -52,7 +52,7 @@ class Rewrite : public NodeView {
   ~Rewrite();
 
   /// That of the standard operators that it adds, whatever the root's domain is.
-  int opset() const;
+  int standard_opset() const;
   /// The parts that the pattern names.
   const Tensor* tensor(std::string_view name) const { return match_.tensor(name); }
   NodeView matched(std::string_view name) const { return {graph(), match_.op(name)}; }

@@ -5,7 +5,7 @@
 namespace onnxscope::rewrite {
 
 Term Term::input(Rewrite& r, size_t index) {
-  require(r.opset() >= 7, "its opset is below 7");
+  require(r.standard_opset() >= 7, "its opset is below 7");
   require(is_floating(r.type(index)));
   return {&r, r.input(index), r.type(index)};
 }

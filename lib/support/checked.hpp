@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "lib/support/compiler.hpp"
 #include "lib/support/unknown.hpp"
 
 namespace onnxscope::checked {
@@ -12,22 +13,21 @@ namespace onnxscope::checked {
   throw Unknown("a size does not fit in 64 bits");
 }
 
+inline int64_t fitting(std::optional<int64_t> result) {
+  if (!result) overflow();
+  return *result;
+}
+
 inline int64_t add(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) overflow();
-  return sum;
+  return fitting(exact_sum(a, b));
 }
 
 inline int64_t sub(int64_t a, int64_t b) {
-  int64_t difference = 0;
-  if (__builtin_sub_overflow(a, b, &difference)) overflow();
-  return difference;
+  return fitting(exact_difference(a, b));
 }
 
 inline int64_t mul(int64_t a, int64_t b) {
-  int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) overflow();
-  return product;
+  return fitting(exact_product(a, b));
 }
 
 inline int64_t abs(int64_t a) {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "lib/support/hash_map.hpp"
 #include "lib/symbolic/condition.hpp"
 #include "lib/symbolic/size_set.hpp"
 
@@ -60,8 +61,8 @@ struct Facts {
 
 /// Answers that hold until the facts change.
 struct Memo {
-  std::unordered_map<const Sum*, Interval> bounds;
-  std::unordered_map<const Sum*, Expr> simplified;
+  HashMap<const Sum*, Interval> bounds;
+  HashMap<const Sum*, Expr> simplified;
   std::unordered_map<Condition, Condition, ConditionHash> reduced;
 };
 

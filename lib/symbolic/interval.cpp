@@ -18,15 +18,13 @@ int64_t infinity(bool negative) {
 int64_t saturating_add(int64_t a, int64_t b) {
   if (is_infinite(a)) return a;
   if (is_infinite(b)) return b;
-  int64_t sum = 0;
-  return __builtin_add_overflow(a, b, &sum) ? infinity(a < 0) : sum;
+  return exact_sum(a, b).value_or(infinity(a < 0));
 }
 
 int64_t saturating_mul(int64_t a, int64_t b) {
   if (a == 0 || b == 0) return 0;
-  int64_t product = 0;
-  const bool saturates = is_infinite(a) || is_infinite(b) || __builtin_mul_overflow(a, b, &product);
-  return saturates ? infinity((a < 0) != (b < 0)) : product;
+  const int64_t saturated = infinity((a < 0) != (b < 0));
+  return is_infinite(a) || is_infinite(b) ? saturated : exact_product(a, b).value_or(saturated);
 }
 
 /// A low end that saturated upwards is still a finite bound, and so is a high end that saturated downwards.

@@ -5,8 +5,8 @@
 #include <regex>
 
 #include "lib/support/error.hpp"
+#include "lib/support/files.hpp"
 #include "lib/support/strings.hpp"
-#include "lib/support/system.hpp"
 #include "lib/verify/host_tensor.hpp"
 
 namespace onnxscope::verify {

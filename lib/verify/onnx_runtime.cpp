@@ -30,7 +30,7 @@ fs::path library_of_python_package() {
       "import importlib.util as u, sys; sys.stdout.write(u.find_spec('onnxruntime').submodule_search_locations[0])";
   for (const char* python : {"python3", "python"}) {
     // -I keeps Python from importing anything in the current folder.
-    const auto answer = run_program({python, "-I", "-c", script}, "");
+    const auto answer = run_program({python, "-I", "-X", "utf8", "-c", script}, "");
     if (answer && answer->succeeded) return library_in(fs::path(answer->output) / "capi");
   }
   return {};

@@ -5,7 +5,7 @@
 #include "inference_rules/rules.hpp"
 #include "lib/check/data_table.hpp"
 #include "lib/check/predicates/requirement.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {

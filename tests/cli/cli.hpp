@@ -34,6 +34,13 @@ inline Outcome onnxscope(const std::vector<std::string>& arguments, const Style&
   return {.exit_code = exit_code, .out = out.str(), .err = err.str()};
 }
 
+inline std::string replace_all(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 /// A model whose one node and its output have this name.
 inline std::string model_with_name(const Scratch& scratch, const std::string& name) {
   const std::string stand_in(name.size(), 'Q');

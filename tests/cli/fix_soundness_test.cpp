@@ -29,7 +29,7 @@ std::string with_graph_field(const std::string& text, const std::string& extra) 
 
 }  // namespace
 
-TEST_CASE("the results stay as they were in ONNX Runtime") {
+TEST_CASE("the results stay as they were in ONNX Runtime" * doctest::test_suite("needs ONNX Runtime")) {
   const std::vector<std::vector<std::string>> cases = {{"enlarge-open-dim.onnxtxt", "--target=dla"},
                                                        {"extreme-empty.onnxtxt", "--target=hlsl"},
                                                        {"neg-zero.onnxtxt"},

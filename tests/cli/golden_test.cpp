@@ -2,19 +2,13 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "lib/support/files.hpp"
 #include "lib/support/strings.hpp"
 #include "lib/support/system.hpp"
 #include "tests/cli/cli.hpp"
 
 namespace onnxscope::cli {
 namespace {
-
-std::string replace_all(std::string text, const std::string& from, const std::string& to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 /// Graphviz lays text out with the machine's fonts, and the page's style and scripts are source files.
 std::string without_assets(std::string page) {
@@ -42,12 +36,12 @@ std::string transcript(std::string_view commands) {
   return replace_all(text, folder, "$OUT/");
 }
 
-}  // namespace
+enum class Drawing : uint8_t { Without, With };
 
-TEST_CASE("golden outputs") {
+void compare_outputs(Drawing drawing) {
   const FileBytes list(std::filesystem::path("tests/golden/commands.txt"));
   for (const std::string_view line : split(list.view(), "\n")) {
-    if (line.starts_with('#')) continue;
+    if (line.starts_with('#') || line.starts_with("report-") != (drawing == Drawing::With)) continue;
     const size_t colon = line.find(": ");
     const std::filesystem::path path = fmt::format("tests/golden/{}.txt", line.substr(0, colon));
     const std::string actual = transcript(line.substr(colon + 2));
@@ -59,6 +53,16 @@ TEST_CASE("golden outputs") {
     CAPTURE(path);
     CHECK(actual == std::string(FileBytes(path).view()));
   }
+}
+
+}  // namespace
+
+TEST_CASE("golden outputs") {
+  compare_outputs(Drawing::Without);
+}
+
+TEST_CASE("golden reports" * doctest::test_suite("needs Graphviz")) {
+  compare_outputs(Drawing::With);
 }
 
 }  // namespace onnxscope::cli

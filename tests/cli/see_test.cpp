@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "lib/support/system.hpp"
 #include "tests/cli/cli.hpp"
 
 namespace onnxscope::cli {
@@ -59,11 +60,11 @@ TEST_CASE("a large model collapses and says so, with or without modules") {
 
 TEST_CASE("without Graphviz, DOT and the report still work") {
   const Scratch scratch;
-  setenv("ONNXSCOPE_DOT", scratch.path("absent").c_str(), 1);
+  set_environment_variable("ONNXSCOPE_DOT", scratch.path("absent"));
   CHECK(onnxscope({"graph", kResnet, "-o", scratch.path("g.svg")}).complains("apt install graphviz"));
   CHECK(onnxscope({"graph", kResnet, "-o", scratch.path("g.dot")}).exit_code == 0);
   CHECK(onnxscope({"report", kResnet, "-o", scratch.path("r.html")}).complains("the report has no graph"));
-  unsetenv("ONNXSCOPE_DOT");
+  set_environment_variable("ONNXSCOPE_DOT", "");
   CHECK(onnxscope({"graph", kResnet, "-o", scratch.path("g.jpg")}).exit_code == 2);
 }
 

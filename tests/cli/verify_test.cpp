@@ -24,14 +24,14 @@ verify::HostTensor floats(const std::vector<double>& values) {
 
 }  // namespace
 
-TEST_CASE("open dims are verified at two sizes that the model accepts") {
+TEST_CASE("open dims are verified at two sizes that the model accepts" * doctest::test_suite("needs ONNX Runtime")) {
   const json runs = FixRun("samples/dynamic-reshape.onnxtxt", {"--verify"}).outcome.parsed()["verification"]["runs"];
   REQUIRE(runs.size() == 2);
   CHECK(runs[0]["sizes"] != runs[1]["sizes"]);
   CHECK(runs[1]["outputs"][0]["relative"] == 0);
 }
 
-TEST_CASE("above the tolerance, the old output stays") {
+TEST_CASE("above the tolerance, the old output stays" * doctest::test_suite("needs ONNX Runtime")) {
   const Scratch scratch;
   const std::string output = scratch.write("out.onnx", "old");
   const Outcome outcome =
@@ -41,7 +41,7 @@ TEST_CASE("above the tolerance, the old output stays") {
   CHECK(scratch.read("out.onnx") == "old");
 }
 
-TEST_CASE("the parts of a split are run in turn") {
+TEST_CASE("the parts of a split are run in turn" * doctest::test_suite("needs ONNX Runtime")) {
   const Scratch scratch;
   const Outcome outcome = onnxscope(
       {"split", kUpscaler, "--target=hlsl", "--at=larger", "--verify", "--json", "-o", scratch.path("parts")});
@@ -49,7 +49,7 @@ TEST_CASE("the parts of a split are run in turn") {
   CHECK(outcome.parsed()["verification"]["passed"] == true);
 }
 
-TEST_CASE("--input gives a tensor and its sizes") {
+TEST_CASE("--input gives a tensor and its sizes" * doctest::test_suite("needs ONNX Runtime")) {
   const Scratch scratch;
   const auto with_input = [&](const std::string& name, const std::string& bytes) {
     return FixRun(kUpscaler, {"--verify", "--input", name + "=" + scratch.write("x.npy", bytes)}).outcome;

@@ -1,22 +1,13 @@
 // Runs the commands of docs/walkthroughs.md. Each line that the manual shows below a command must be in its output.
 #include <doctest/doctest.h>
 
+#include "lib/support/files.hpp"
 #include "lib/support/strings.hpp"
-#include "lib/support/system.hpp"
 #include "tests/cli/cli.hpp"
 
 namespace onnxscope::cli {
-namespace {
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
-}
-
-}  // namespace
-
-TEST_CASE("the walk-throughs print what the manual shows") {
+TEST_CASE("the walk-throughs print what the manual shows" * doctest::test_suite("needs ONNX Runtime")) {
   constexpr std::string_view kPrompt = "$ onnxscope ";
   const Scratch scratch;
   const FileBytes manual{std::filesystem::path("docs/walkthroughs.md")};
@@ -31,12 +22,12 @@ TEST_CASE("the walk-throughs print what the manual shows") {
                                                                            : std::string(word));
       }
       // The scratch folder's name has a space, so a shell command has it in quotes.
-      output = replaced(replaced(onnxscope(arguments).out, scratch.path(""), ""), "'", "");
+      output = replace_all(replace_all(onnxscope(arguments).out, scratch.path(""), ""), "'", "");
       ++commands;
     } else if (line == "```") {
       output.reset();
     } else if (output && line != "...") {
-      CHECK(output->find(line) != std::string::npos);
+      CHECK(output->find(replace_all(std::string(line), "'", "")) != std::string::npos);
     }
   }
   CHECK(commands == 6);

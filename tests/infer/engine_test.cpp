@@ -167,9 +167,10 @@ TEST_CASE("the iterations of an unrolled loop share a path, with null where they
       R"(y = Loop($3, "", x) <body=b (int64 i, bool c, v) => (d, w) { d = Identity(c) w = Concat<axis=0>(v, v) }>)";
   const Analyzed looped(model_text("float[1,5] x", nodes));
   const auto merged = merged_tensors(looped.analysis);
-  const auto doubled = std::ranges::find(merged, "y/body/w", &MergedTensor::path);
+  const auto doubled = std::ranges::find(
+      merged, "y/body/w", [&](const MergedTensor& tensor) { return looped.analysis.path(*tensor.first); });
   REQUIRE(doubled != merged.end());
-  CHECK(to_string(doubled->shape) == "[?, 5]");
+  CHECK(to_string(doubled->shape()) == "[?, 5]");
 }
 
 TEST_CASE("a formula that keeps growing gets a name instead of filling memory") {

@@ -55,7 +55,8 @@ TEST_CASE("a lone tensor, an indented web page and endless brackets are named") 
   CHECK_THROWS_WITH(parse_model(nested), doctest::Contains("nested more than 128 deep"));
 }
 
-TEST_CASE("external data may be a link only into the folder where the model really is") {
+TEST_CASE("external data may be a link only into the folder where the model really is" *
+          doctest::test_suite("needs symbolic links")) {
   const Scratch scratch;
   const std::string text = model_text("float[2] x", "y = Add(x, W[2])");
   std::filesystem::create_directory(scratch.path("snapshot"));

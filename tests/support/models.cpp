@@ -11,6 +11,7 @@
 #include "inference_rules/rules.hpp"
 #include "lib/infer/provenance.hpp"
 #include "lib/model/io/loader.hpp"
+#include "lib/support/files.hpp"
 #include "lib/support/system.hpp"
 #include "lib/symbolic/printer.hpp"
 

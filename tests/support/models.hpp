@@ -42,7 +42,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  std::string path(const std::string& name) const { return (folder_ / name).string(); }
+  std::string path(const std::string& name) const { return (folder_ / name).generic_string(); }
   /// Returns the path.
   std::string write(const std::string& name, const std::string& bytes) const;
   std::string read(const std::string& name) const;

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "lib/check/data_table.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 #include "lib/targets/ort/cpu/cpu.hpp"
 #include "lib/targets/ort/cuda/cuda.hpp"
 #include "lib/targets/ort/dml/dml.hpp"

@@ -24,7 +24,11 @@ std::vector<TensorId> link_and_list_outer_tensors(Graph& graph) {
     node.captures.clear();
     edit_subgraphs(node, [&](Graph& body) {
       for (const TensorId id : link_and_list_outer_tensors(body)) {
-        (defined.contains(id) ? node.captures : outer).push_back(id);
+        if (defined.contains(id)) {
+          node.captures.push_back(id);
+        } else {
+          outer.push_back(id);
+        }
       }
     });
     for (const TensorId id : node.inputs) {

@@ -12,6 +12,7 @@
 #include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/wire.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {
@@ -74,17 +75,17 @@ fs::path data_file_path(const Model& model, std::string_view location) {
     throw InputError(fmt::format("external data must lie in the model's folder, but is said to be in '{}'", location));
   }
   const fs::path path = model.path.parent_path() / relative;
-  std::error_code absent;
-  const fs::path real = fs::canonical(path, absent);
+  const std::optional<fs::path> real = real_path(path);
+  if (!real) return path;
   const auto lies_in = [&](const fs::path& folder) {
-    return !folder.empty() && std::ranges::mismatch(folder, real).in1 == folder.end();
+    return !folder.empty() && std::ranges::mismatch(folder, *real).in1 == folder.end();
   };
+  const fs::path named_folder = real_path(model.path.parent_path() / ".").value_or(fs::path());
   // In a Hugging Face cache, the model and its data are both links into one other folder.
-  std::error_code ignored;
-  if (!absent && !lies_in(fs::canonical(fs::absolute(model.path, ignored).parent_path(), ignored)) &&
-      !lies_in(fs::canonical(model.path, ignored).parent_path())) {
-    throw InputError(
-        fmt::format("external data must lie in the model's folder, but '{}' is a link to {}", location, real.string()));
+  const fs::path real_folder = real_path(model.path).value_or(fs::path()).parent_path();
+  if (!lies_in(named_folder) && !lies_in(real_folder)) {
+    throw InputError(fmt::format("external data must lie in the model's folder, but '{}' is a link to {}", location,
+                                 real->string()));
   }
   return path;
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lib/model/graph.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 

@@ -4,40 +4,44 @@
 
 #include <algorithm>
 #include <deque>
-#include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/wire.hpp"
 #include "lib/model/node_order.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
+#include "lib/support/hash_map.hpp"
 
 namespace onnxscope {
 namespace {
 
 void mark_repeated_names(std::vector<Node>& nodes) {
-  std::unordered_set<std::string_view> seen;
+  HashSet<std::string_view> seen;
   for (Node& node : nodes) {
     if (!node.has_generated_name && node.op != "Constant") node.repeats_name = !seen.insert(node.name).second;
   }
 }
 
 void number_repeated_names(std::vector<Node>& nodes) {
-  std::unordered_set<std::string_view> taken(nodes.size());
+  HashSet<std::string_view> taken;
+  taken.reserve(nodes.size());
   std::vector<Node*> repeats;
   for (Node& node : nodes) {
     if (!taken.insert(node.name).second) repeats.push_back(&node);
   }
   if (!repeats.empty()) mark_repeated_names(nodes);
-  std::unordered_map<std::string, int> copies;
+  HashMap<std::string, int> copies;
   for (Node* node : repeats) {
     const std::string stem = node->name;
     node->has_generated_name = true;
     while (taken.contains(node->name)) node->name = fmt::format("{}#{}", stem, ++copies[stem] + 1);
     taken.insert(node->name);
   }
+}
+
+[[noreturn]] void refuse_second_definition(std::string_view name) {
+  throw InputError(fmt::format("tensor '{}' is defined twice", name));
 }
 
 class Decoder {
@@ -92,7 +96,7 @@ class Decoder {
 
  private:
   struct NameScope {
-    std::unordered_map<std::string_view, TensorId> tensors;
+    HashMap<std::string_view, TensorId> tensors;
     std::vector<TensorId> captured;  // by the subgraphs of the node being decoded
   };
 
@@ -103,14 +107,19 @@ class Decoder {
     scopes_.emplace_back();
   }
 
-  TensorId define(std::string_view name) {
+  /// Nothing if the name is taken.
+  std::optional<TensorId> try_define(std::string_view name) {
     if (name.empty()) return kNoTensor;
     const auto id = static_cast<TensorId>(model_.tensor_names.size());
-    if (!scopes_.back().tensors.emplace(name, id).second) {
-      throw InputError(fmt::format("tensor '{}' is defined twice", name));
-    }
+    if (!scopes_.back().tensors.try_emplace(name, id).second) return std::nullopt;
     model_.tensor_names.push_back(name);
     return id;
+  }
+
+  TensorId define(std::string_view name) {
+    const std::optional<TensorId> id = try_define(name);
+    if (!id) refuse_second_definition(name);
+    return *id;
   }
 
   TensorId define_named(std::string_view name) {
@@ -202,15 +211,15 @@ class Decoder {
     sort_for_execution(graph.nodes);
   }
 
-  /// Returns false unless it is a Constant whose output an earlier Constant writes.
-  bool replace_constant(Graph& graph, std::string_view message, std::string_view output) {
-    const auto defined = scopes_.back().tensors.find(output);
-    if (defined == scopes_.back().tensors.end() || find_field(message, field::node::kOp) != "Constant") return false;
-    const auto earlier = std::ranges::find(graph.nodes, std::vector{defined->second}, &Node::outputs);
-    if (earlier == graph.nodes.end() || earlier->op != "Constant") return false;
+  /// An output may be defined again only by a Constant, and only if a Constant defined it before.
+  void replace_constant(Graph& graph, std::string_view message, std::string_view output) {
+    const auto earlier = std::ranges::find(graph.nodes, std::vector{scopes_.back().tensors.at(output)}, &Node::outputs);
+    if (earlier == graph.nodes.end() || earlier->op != "Constant" ||
+        find_field(message, field::node::kOp) != "Constant") {
+      refuse_second_definition(output);
+    }
     model_.redefined_constants.push_back(output);
     earlier->encoded = message;
-    return true;
   }
 
   void add_node_header(Graph& graph, std::string_view message) {
@@ -218,8 +227,12 @@ class Decoder {
     for (const Field& f : Fields(message)) {
       switch (f.number) {
         case field::node::kOutput:
-          if (replace_constant(graph, message, f.bytes)) return;
-          node.outputs.push_back(define(f.bytes));
+          if (const auto output = try_define(f.bytes)) {
+            node.outputs.push_back(*output);
+            break;
+          }
+          replace_constant(graph, message, f.bytes);
+          return;
           break;
         case field::node::kName: node.name = f.bytes; break;
         case field::node::kOp: node.op = f.bytes; break;
@@ -249,7 +262,7 @@ class Decoder {
 
   Model& model_;
   std::deque<NameScope> scopes_;
-  std::unordered_set<std::string_view> data_files_;
+  HashSet<std::string_view> data_files_;
 };
 
 }  // namespace

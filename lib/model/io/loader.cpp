@@ -8,8 +8,8 @@
 #include "lib/model/io/decode_model.hpp"
 #include "lib/model/io/text_format.hpp"
 #include "lib/model/io/wire.hpp"
+#include "lib/support/files.hpp"
 #include "lib/support/strings.hpp"
-#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "lib/model/io/decode_value.hpp"
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/wire.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 namespace {

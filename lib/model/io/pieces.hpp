@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 

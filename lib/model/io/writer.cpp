@@ -12,7 +12,7 @@
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/pieces.hpp"
 #include "lib/model/io/wire.hpp"
-#include "lib/support/system.hpp"
+#include "lib/support/files.hpp"
 
 namespace onnxscope {
 namespace {

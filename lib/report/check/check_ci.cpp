@@ -93,9 +93,9 @@ std::string check_github(CheckResults results, const Gate& gate) {
       if (group.first().is_known) continue;
       const std::string_view severity = gate.severity(group.first());
       const std::string title = fmt::format("{} ({} on {})", group.rule().title, group.rule().id, placement.target);
-      text +=
-          fmt::format("::{} file={},title={}::{}", severity == "note" ? "notice" : severity, github_text(model, "%:,"),
-                      github_text(title, "%:,"), github_text(consequence(placement, group), "%"));
+      text += fmt::format("::{} file={},title={}::{}", severity == "note" ? "notice" : severity,
+                          github_text(std::filesystem::path(model).generic_string(), "%:,"), github_text(title, "%:,"),
+                          github_text(consequence(placement, group), "%"));
       for (const std::string& line : details(placement, group, kNodesPerAnnotation))
         text += "%0A" + github_text(line, "%");
       text += '\n';

@@ -35,9 +35,12 @@ Json crossing_list(const Crossings& crossings) {
 }
 
 /// A path as a URI reference.
-std::string uri_of(const std::string& path) {
-  std::string uri = std::filesystem::path(path).is_absolute() ? "file://" : "";
-  for (const unsigned char c : std::filesystem::path(path).lexically_normal().generic_string()) {
+std::string uri_of(const std::string& given) {
+  const std::filesystem::path path = std::filesystem::path(given).lexically_normal();
+  const std::string drive = path.root_name().string();
+  std::string uri = path.has_root_directory() ? "file://" : "";
+  if (!drive.empty()) uri += '/' + drive;
+  for (const unsigned char c : path.generic_string().substr(drive.size())) {
     const bool is_plain =
         std::isalnum(c) != 0 || std::string_view("/-._~").find(static_cast<char>(c)) != std::string_view::npos;
     uri += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);

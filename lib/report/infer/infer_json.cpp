@@ -54,7 +54,7 @@ Json tensor_json(const MergedTensor& tensor) {
   const Value& value = tensor.first->value;
   Json entry = Json::object();
   append(entry, "dtype", value.kind == ValueKind::Tensor ? to_json(value.dtype) : Json());
-  append(entry, "shape", to_json(tensor.shape));
+  append(entry, "shape", to_json(tensor.shape()));
   if (value.kind == ValueKind::Map) entry["map"] = true;
   if (value.present) entry["optional"] = true;
   if (value.sequence) {
@@ -70,13 +70,13 @@ Json tensors_json(const Analysis& analysis) {
   // A path could be the name of a tensor of the main graph, which then keeps it.
   std::unordered_set<std::string_view> outer_names;
   for (const MergedTensor& tensor : merged) {
-    if (tensor.first->site.owner == nullptr) outer_names.insert(tensor.path);
+    if (tensor.first->site.owner == nullptr) outer_names.insert(analysis.model->name_of(tensor.first->id));
   }
   Json tensors = Json::object();
   tensors.get_ref<Json::object_t&>().reserve(merged.size());
   for (const MergedTensor& tensor : merged) {
-    if (tensor.first->site.owner == nullptr || !outer_names.contains(tensor.path))
-      append(tensors, tensor.path, tensor_json(tensor));
+    const std::string path = analysis.path(*tensor.first);
+    if (tensor.first->site.owner == nullptr || !outer_names.contains(path)) append(tensors, path, tensor_json(tensor));
   }
   return tensors;
 }

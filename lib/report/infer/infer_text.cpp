@@ -123,13 +123,13 @@ class InferText {
             fmt::format("... {} more; --all lists them", with_separators(listed.size() - 2 * kTensorsAtEachEnd)));
         i = listed.size() - kTensorsAtEachEnd;
       }
-      const auto& [tensor, name, shape] = listed[i];
+      const Tensor* tensor = listed[i].first;
       const Value& value = tensor->value;
       Tone tone = value.origin == Origin::Data ? Tone::Plain : Tone::Faint;
       if (!value.is_resolved()) tone = Tone::Warning;
       const std::string op(tensor->producer != nullptr ? tensor->producer->node->op : "(input)");
       const std::string contents = tensor->site.owner == nullptr ? contents_text(value) : "";
-      table.add({name, op, type_text(value), shape_text(value, shape) + contents}, tone);
+      table.add({analysis_.path(*tensor), op, type_text(value), shape_text(value, listed[i].shape()) + contents}, tone);
     }
     return table;
   }

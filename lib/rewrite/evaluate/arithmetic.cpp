@@ -13,13 +13,15 @@ int64_t as_integer(double value, DataType type) {
   if (type == DataType::Bool) return value != 0 ? 1 : 0;
   const int bits = std::min(bit_width(type) - (is_signed_integer(type) ? 1 : 0), 53);
   const double lowest = is_signed_integer(type) ? -std::ldexp(1, bits) : 0;
-  if (!(value >= lowest && value < std::ldexp(1, bits))) throw Unknown("a result does not fit its type");
+  const bool fits = value >= lowest && value < std::ldexp(1, bits);
+  if (!fits) throw Unknown("a result does not fit its type");
   return static_cast<int64_t>(value);
 }
 
 Array computed(const Evaluation& e, const auto& value_at) {
   const bool is_real = is_floating(e.dtype) && bit_width(e.dtype) >= 16 && e.dtype != DataType::BFloat16;
-  if (!is_real && !(is_integer(e.dtype) && bit_width(e.dtype) >= 8)) throw Unknown("its type cannot be folded");
+  const bool is_whole = is_integer(e.dtype) && bit_width(e.dtype) >= 8;
+  if (!is_real && !is_whole) throw Unknown("its type cannot be folded");
   std::string bytes;
   return e.arrange([&](const Integers& at) -> std::string_view {
     const double value = value_at(at);

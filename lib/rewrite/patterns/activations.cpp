@@ -28,7 +28,7 @@ Term clipped_line(Rewrite& r, double alpha, double beta) {
   const auto all = [&](double value) { return [=] { return Reals(channels, value); }; };
   const Term line =
       channels > 0 ? x.with(scale_channels(r, x, channel_count(*shape), all(alpha), all(beta))) : x * alpha + beta;
-  if (r.opset() < 11) return call("Clip", line, {{"min", 0.0F}, {"max", 1.0F}});
+  if (r.standard_opset() < 11) return call("Clip", line, {{"min", 0.0F}, {"max", 1.0F}});
   return x.with(r.add("Clip", {line, x.number(0), x.number(1)}));
 }
 

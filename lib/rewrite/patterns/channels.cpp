@@ -38,7 +38,7 @@ ChannelMap channel_map(const Rewrite& r) {
     return {channel_count(y), false, scale, shift};
   }
   const Shape& c = shape_of(*r.tensor("c"));
-  require(r.opset() >= 7 && is_floating(r.output_type()) && y.rank() >= 3 && shape_of(*r.tensor("x")) == y);
+  require(r.standard_opset() >= 7 && is_floating(r.output_type()) && y.rank() >= 3 && shape_of(*r.tensor("x")) == y);
   require((Shape::filled(y.rank() - c.rank(), 1) + c).with(1, 1).numel() == 1);
 
   const int64_t channels = channel_count(y);
@@ -85,7 +85,7 @@ void fold_into_convolution(Rewrite& r) {
 }
 
 void multiply_by_reciprocal(Rewrite& r) {
-  require(is_floating(r.output_type()) && r.opset() >= 7);
+  require(is_floating(r.output_type()) && r.standard_opset() >= 7);
   const LazyReals divisors = r.contents(r.input(1));
   const auto reciprocals = [&] {
     Reals values = divisors();
@@ -130,7 +130,7 @@ void map_by_normalization(Rewrite& r) {
 }
 
 void negate_by_product(Rewrite& r) {
-  require(is_floating(r.output_type()) && r.opset() >= 7);
+  require(is_floating(r.output_type()) && r.standard_opset() >= 7);
   r.replace(r.add("Mul", {r.input(), r.scalar(-1)}));
 }
 

@@ -74,7 +74,7 @@ bool leads_to_dense_layer(const Rewrite& r) {
 
 /// The last dense layer stays, because TensorRT erases the Flatten before it, and would not erase one after it.
 void convolve_before_last_layer(Rewrite& r) {
-  require(is_dense_layer(r.op()) && !leads_to_dense_layer(r) && r.opset() >= 7);
+  require(is_dense_layer(r.op()) && !leads_to_dense_layer(r) && r.standard_opset() >= 7);
   Head head = head_before(r);
   const auto is_dense = [](const Op* layer) { return is_dense_layer(*layer); };
   if (shape_of(*head.image).from(2).numel() == 1 || std::ranges::any_of(head.layers, is_dense)) {

@@ -41,7 +41,7 @@ void crop_instead_of_padding(Rewrite& r) {
 /// SAME makes the output `stride` times the input. The rest of the full result is cropped, in equal parts if it can be.
 void pad_explicitly(Rewrite& r) {
   const Window window = read_window(r.node(), static_sizes(r.shape(1).from(2)));
-  require(window.same_padding && r.node().list_size("output_shape") == 0 && r.opset() >= 11);
+  require(window.same_padding && r.node().list_size("output_shape") == 0 && r.standard_opset() >= 11);
   Integers pads(2 * window.axes.size());
   for (size_t i = 0; i < window.axes.size(); ++i) {
     const int64_t total =
@@ -142,7 +142,7 @@ void convolve_each_phase(Rewrite& r) {
   const Integers starts = {window.axes[0].pad_begin - rows.axis.pad_begin,
                            window.axes[1].pad_begin - columns.axis.pad_begin};
   const int64_t stride = rows.axis.stride;
-  const PhaseFilters filters{rows, columns, static_sizes(r.shape(1)), group_count(r), r.opset() >= 11};
+  const PhaseFilters filters{rows, columns, static_sizes(r.shape(1)), group_count(r), r.standard_opset() >= 11};
   require(filters.channels_lead || filters.groups == 1 || stride == 1, "with groups, it needs opset 11");
 
   const Integers dims = {filters.count(), filters.inputs(), rows.kernel(), columns.kernel()};

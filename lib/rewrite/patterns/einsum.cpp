@@ -68,10 +68,10 @@ Labelled contracted(Rewrite& r, const Labelled& a, const Labelled& b, const Eins
                        [&](int64_t label) { return !has_label(a.labels, label); });
   require(a.dims_of(inner) == b.dims_of(inner), "its contracted dims may broadcast");
 
-  const auto as_matrices = [&](const Labelled& x, const EinsumLabels& first, const EinsumLabels& second) {
-    const Labelled moved = x.in_order(r, joined(joined(batch, first), second));
+  const auto as_matrices = [&](const Labelled& x, const EinsumLabels& down, const EinsumLabels& across) {
+    const Labelled moved = x.in_order(r, joined(joined(batch, down), across));
     return reshape(r, moved.tensor, moved.shape,
-                   x.dims_of(batch) + Shape{x.dims_of(first).numel(), x.dims_of(second).numel()});
+                   x.dims_of(batch) + Shape{x.dims_of(down).numel(), x.dims_of(across).numel()});
   };
   const Tensor* product = r.add("MatMul", {as_matrices(a, rows, inner), as_matrices(b, inner, columns)});
   const Shape batch_dims = Labelled{nullptr, output, r.output_shape()}.dims_of(batch);

@@ -26,7 +26,7 @@ void unfuse_product(Rewrite& r) {
 }
 
 Term activated(const Term& x, std::string_view activation, const std::vector<float>& parameters) {
-  if (activation == "Clip" && x.rewrite->opset() >= 11)
+  if (activation == "Clip" && x.rewrite->standard_opset() >= 11)
     return x.with(x.rewrite->add("Clip", {x, x.number(parameters.at(0)), x.number(parameters.at(1))}));
   if (activation == "LeakyRelu") return call(activation, x, {{"alpha", parameters.at(0)}});
   if (activation == "HardSigmoid")

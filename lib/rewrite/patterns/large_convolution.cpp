@@ -59,7 +59,7 @@ const Tensor* shifted(Rewrite& r, const Tensor* x, size_t axis, int64_t offset) 
 /// The sum of a 1x1 convolution for each tap, shifted by the tap's distance from the centre.
 void convolve_each_tap(Rewrite& r) {
   const Window window = explicit_window(r);
-  require(window.axes.size() == 2 && r.shape().from(2) == r.output_shape().from(2) && r.opset() >= 7);
+  require(window.axes.size() == 2 && r.shape().from(2) == r.output_shape().from(2) && r.standard_opset() >= 7);
   const WindowAxis& rows = window.axes[0];
   const WindowAxis& columns = window.axes[1];
   require(rows.stride == 1 && columns.stride == 1 && rows.dilation * columns.dilation > 1);
@@ -86,7 +86,7 @@ void split_inputs(Rewrite& r) {
   const int64_t groups = group_count(r);
   const int64_t channels = channel_count(r.shape());
   const int64_t units = groups == 1 ? channels : groups;
-  require(units >= kParts && r.opset() >= 7);
+  require(units >= kParts && r.standard_opset() >= 7);
   std::vector<const Tensor*> parts;
   for (int64_t part = 0; part < kParts; ++part) {
     const int64_t first = units * part / kParts;
@@ -123,7 +123,7 @@ void convolve_blocks(Rewrite& r) {
   const int64_t stride = window.axes.at(0).stride;
   const auto is_plain = [&](const WindowAxis& axis) { return axis.stride == stride && axis.dilation == 1; };
   require(window.axes.size() == 2 && stride > 1 && std::ranges::all_of(window.axes, is_plain));
-  require(group_count(r) == 1 && r.opset() >= 11, "it has groups, or its opset is below 11");
+  require(group_count(r) == 1 && r.standard_opset() >= 11, "it has groups, or its opset is below 11");
   const Integers old_dims = static_sizes(r.shape(1));
   Integers dims = {old_dims[0], old_dims[1] * stride * stride};
   Integers pads(8, 0);

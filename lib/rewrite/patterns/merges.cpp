@@ -8,12 +8,10 @@ namespace {
 
 using namespace pattern;
 
-const std::vector<std::string_view> kReshapes = {"Flatten", "Reshape", "Squeeze", "Unsqueeze"};
-
 void merge_reshapes(Rewrite& r) {
   const NodeView first = r.matched("first");
   const auto target = constant_target(first.input()->value.shape, r.output_shape());
-  require(target.has_value() && r.opset() >= 5);
+  require(target.has_value() && r.standard_opset() >= 5);
   r.replace(r.add("Reshape", {first.input(), r.integers(*target)}));
 }
 
@@ -43,9 +41,9 @@ void merge_transposes(Rewrite& r) {
 
 void merge_slices(Rewrite& r) {
   const NodeView first = r.matched("first");
-  require(r.opset() >= 10 && first.has_input(3) && r.has_input(3));
+  require(r.standard_opset() >= 10 && first.has_input(3) && r.has_input(3));
   std::array<Integers, 4> lists;
-  for (const NodeView& node : {first, NodeView(r)}) {
+  for (const NodeView& node : {first, NodeView(r.graph(), r.op())}) {
     const size_t count = r.stored_integers(node.input(1)).size();
     for (size_t i = 0; i < lists.size(); ++i) {
       const Integers own = node.has_input(i + 1) ? r.stored_integers(node.input(i + 1)) : Integers(count, 1);
@@ -79,7 +77,8 @@ void simplify_concat(Rewrite& r) {
 void merge_bias(Rewrite& r) {
   const NodeView product = r.matched("product");
   require(product.shape(0).rank() == 2 && product.shape(1).rank() == 2 && product.output_shape() == r.output_shape());
-  require(r.opset() >= 7 && is_floating(r.output_type()) && shape_of(*r.tensor("bias")) == Shape{r.output_shape()[1]});
+  require(r.standard_opset() >= 7 && is_floating(r.output_type()) &&
+          shape_of(*r.tensor("bias")) == Shape{r.output_shape()[1]});
   r.replace(r.add("Gemm", {product.input(0), product.input(1), r.tensor("bias")}));
 }
 
@@ -92,7 +91,11 @@ void add_movement_merges(RewriteRules& all) {
   };
   all.push_back(
       {"merge-unsqueezes", "one with the Unsqueeze before it", {twice({"Unsqueeze"})}, merge_unsqueezes, Exact});
-  all.push_back({"merge-reshapes", "one Reshape with the node before it", {twice(kReshapes)}, merge_reshapes, Exact});
+  all.push_back({"merge-reshapes",
+                 "one Reshape with the node before it",
+                 {twice({"Flatten", "Reshape", "Squeeze", "Unsqueeze"})},
+                 merge_reshapes,
+                 Exact});
   all.push_back(
       {"merge-transposes", "one with the Transpose before it", {twice({"Transpose"})}, merge_transposes, Exact});
   all.push_back({"merge-slices", "one with the Slice before it", {twice({"Slice"})}, merge_slices, Exact});

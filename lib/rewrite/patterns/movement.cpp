@@ -23,7 +23,7 @@ void fold_at_any_size(Rewrite& r) {
 void expand_by_product(Rewrite& r) {
   const Shape& y = r.output_shape();
   const Shape x = Shape::filled(y.rank() - r.shape().rank(), 1) + r.shape();
-  require(is_floating(r.type()) && r.opset() >= 7);
+  require(is_floating(r.type()) && r.standard_opset() >= 7);
   Integers dims;
   for (int64_t axis = 0; axis < y.rank(); ++axis) dims.push_back(x[axis] == y[axis] ? 1 : static_size(y[axis]));
   require(Shape(dims).numel().offset() <= kMaxNewWeights, "its new weights would be too large");
@@ -31,7 +31,7 @@ void expand_by_product(Rewrite& r) {
 }
 
 void tile_by_concat(Rewrite& r) {
-  require(r.opset() >= 6);
+  require(r.standard_opset() >= 6);
   const Tensor* x = r.input();
   int64_t axis = 0;
   for (const int64_t repeats : r.stored_list("repeats", 1)) {
@@ -86,7 +86,7 @@ void move_unit_axes_to_the_end(Rewrite& r) {
   const int64_t rank = std::max(r.shape().rank(), r.output_shape().rank());
   Integers units = r.stored_list("axes", 1);
   for (int64_t& axis : units) axis = normalized_axis(axis, rank);
-  require(!units.empty() && std::ssize(units) < rank && r.opset() >= 5);
+  require(!units.empty() && std::ssize(units) < rank && r.standard_opset() >= 5);
   Integers order = all_axes(rank);
   std::ranges::stable_partition(order, [&](int64_t axis) { return std::ranges::count(units, axis) == 0; });
   Integers target(rank - units.size(), 0);
@@ -124,7 +124,7 @@ void quantize_with_scalars(Rewrite& r) {
 }
 
 void transform_along_stated_axis(Rewrite& r) {
-  require(r.opset() >= 20 && !r.has_input(2));
+  require(r.standard_opset() >= 20 && !r.has_input(2));
   const Tensor* axis = r.add("Reshape", {r.integers({r.shape().rank() - 2}), r.integers({})});
   r.replace(r.add("DFT", {r.input(), r.input(1), axis}, r.node().attributes));
 }

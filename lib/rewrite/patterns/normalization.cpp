@@ -36,7 +36,7 @@ void decompose_layer_normalization(Rewrite& r) {
   const int64_t axis = r.node().integer("axis", -1);
   Integers axes;
   for (int64_t next = axis < 0 ? axis : axis - r.shape().rank(); next < 0; ++next) axes.push_back(next);
-  for (int64_t& entry : axes) entry += r.opset() < 11 ? r.shape().rank() : 0;
+  for (int64_t& entry : axes) entry += r.standard_opset() < 11 ? r.shape().rank() : 0;
   const bool is_centered = r.is("LayerNormalization");
   replace_by_scaled(r, standardized(Term::wide_input(r), axes, is_centered, r.node().real("epsilon", 1e-5F)), 1,
                     is_centered);
@@ -58,7 +58,7 @@ void decompose_group_normalization(Rewrite& r) {
   const Shape& shape = r.shape();
   const int64_t groups = r.node().integer("num_groups");
   const Term x = Term::input(r);
-  const bool is_per_group = r.opset() < 21;
+  const bool is_per_group = r.standard_opset() < 21;
   const Tensor* scale = is_per_group ? r.input(1) : filled(r, {groups}, 1);
   const Tensor* bias = is_per_group ? r.input(2) : filled(r, {groups}, 0);
   const Shape grouped = {shape[0], groups, floor_div(shape[1], groups) * shape.from(2).numel()};

@@ -32,7 +32,7 @@ void slice_whole_shape(Rewrite& r) {
 void normalize_last_axis(Rewrite& r) {
   const int64_t rank = r.shape().rank();
   const int64_t axis = normalized_axis(r.node().integer("axis", -1), rank);
-  require(r.opset() >= 13 && axis != rank - 1);
+  require(r.standard_opset() >= 13 && axis != rank - 1);
   Integers swapped = all_axes(rank);
   std::swap(swapped.at(axis), swapped.back());
   r.replace(transpose(r, r.add(r.node().op, {transpose(r, r.input(), swapped)}, {{"axis", rank - 1}}), swapped));

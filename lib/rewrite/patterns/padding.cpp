@@ -31,7 +31,7 @@ bool is_never_negative(const EditableGraph& graph, const Tensor* x) {
 void require_pool_takes_zeros(const Rewrite& r, const NodeView& pad, const Integers& own_pads,
                               const Integers& all_pads) {
   const Window window = read_window(r.node(), r.node().integers("kernel_shape"));
-  require(!window.ceil_mode && r.opset() >= 7 && r.output_count() == 1);
+  require(!window.ceil_mode && r.standard_opset() >= 7 && r.output_count() == 1);
   for (size_t i = 0; i < all_pads.size(); ++i) {
     const WindowAxis& axis = window.axes[i % window.axes.size()];
     require(all_pads[i] < axis.kernel && axis.dilation == 1, "a window could lie wholly in the padding");

@@ -17,7 +17,7 @@ bool keeps_dims(const Rewrite& r) {
 
 /// The window that a global pool, or a reduction over H or W, amounts to.
 Integers reduced_window(const Rewrite& r) {
-  require(r.shape().rank() == 4 && is_floating(r.output_type()) && r.opset() >= 7);
+  require(r.shape().rank() == 4 && is_floating(r.output_type()) && r.standard_opset() >= 7);
   Integers axes = r.node().op.starts_with("Global") ? Integers{2, 3} : r.stored_list("axes", 1);
   for (int64_t& axis : axes) axis = normalized_axis(axis, 4);
   require(!axes.empty() && std::ranges::min(axes) >= 2 && (keeps_dims(r) || axes.size() == 2));
@@ -95,7 +95,7 @@ void reduce_by_sum(Rewrite& r) {
   const Tensor* terms = r.input();
   if (r.is("ReduceL1")) terms = r.add("Abs", {terms});
   if (r.is("ReduceL2") || r.is("ReduceSumSquare")) terms = r.add("Mul", {terms, terms});
-  const bool takes_input = r.opset() >= 13;
+  const bool takes_input = r.standard_opset() >= 13;
   const Tensor* sum = takes_input ? r.add("ReduceSum", {terms, axes.empty() ? nullptr : r.integers(axes)},
                                           attributes_except(r.node(), {"axes"}))
                                   : r.add("ReduceSum", {terms}, r.node().attributes);
@@ -108,7 +108,7 @@ void reduce_by_sum(Rewrite& r) {
 void extreme_by_halves(Rewrite& r) {
   const int64_t rank = r.shape().rank();
   Integers axes = r.stored_list("axes", 1);
-  require(is_floating(r.output_type()) && r.opset() >= 8 && !r.node().flag("noop_with_empty_axes"));
+  require(is_floating(r.output_type()) && r.standard_opset() >= 8 && !r.node().flag("noop_with_empty_axes"));
   if (axes.empty()) axes = all_axes(rank);
   const Tensor* y = r.input();
   Shape kept = r.shape();
@@ -124,7 +124,7 @@ void extreme_by_halves(Rewrite& r) {
 }
 
 void clip_by_extremes(Rewrite& r) {
-  require(r.opset() >= 11 && (r.has_input(1) || r.has_input(2)));
+  require(r.standard_opset() >= 11 && (r.has_input(1) || r.has_input(2)));
   const Tensor* raised = r.has_input(1) ? r.add("Max", {r.input(), r.input(1)}) : r.input();
   r.replace(r.has_input(2) ? r.add("Min", {raised, r.input(2)}) : raised);
 }

@@ -11,7 +11,7 @@ using namespace pattern;
 
 /// Casts each float16 input to float, and each result back that was float16.
 void compute_in_float(Rewrite& r) {
-  require(r.opset() >= 6 && r.node().domain.empty() && !r.node().has_subgraphs());
+  require(r.standard_opset() >= 6 && r.node().domain.empty() && !r.node().has_subgraphs());
   // An attribute gives these their type, or their result is not a function of the values.
   require(!r.is_any_of({"BitCast", "Cast", "CastLike", "EyeLike"}) && r.node().find("dtype") == nullptr &&
           r.node().find("output_dtype") == nullptr && r.node().find("precision") == nullptr);

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kMaxWholeScale = 1024;
 
 std::string_view coordinates_of(const Rewrite& r) {
-  return r.opset() < 11 ? "asymmetric" : r.node().text("coordinate_transformation_mode", "half_pixel");
+  return r.standard_opset() < 11 ? "asymmetric" : r.node().text("coordinate_transformation_mode", "half_pixel");
 }
 
 /// One for each axis. Whole factors are exact as floats, so as scales they give the same coordinates as sizes do.
@@ -19,7 +19,7 @@ Integers whole_factors(const Rewrite& r) {
   require(coordinates_of(r) != "tf_crop_and_resize");
   require(r.node().text("keep_aspect_ratio_policy", "stretch") == "stretch", "it keeps the aspect ratio");
   if (!r.has_input(3)) {
-    const Reals scales = known(r.numbers(r.opset() < 11 ? 1 : 2), "its scales are computed at run time");
+    const Reals scales = known(r.numbers(r.standard_opset() < 11 ? 1 : 2), "its scales are computed at run time");
     require(std::ranges::all_of(scales, [](double scale) { return scale == std::floor(scale); }),
             "its scales are not whole numbers");
   }
@@ -49,7 +49,8 @@ void resize_by_scales(Rewrite& r) {
 
 bool only_repeats(const Rewrite& r) {
   if (r.node().text("mode", "nearest") != "nearest") return false;
-  const std::string_view rounding = r.opset() < 11 ? "floor" : r.node().text("nearest_mode", "round_prefer_floor");
+  const std::string_view rounding =
+      r.standard_opset() < 11 ? "floor" : r.node().text("nearest_mode", "round_prefer_floor");
   const bool is_centered = coordinates_of(r) == "half_pixel" || coordinates_of(r) == "pytorch_half_pixel";
   return is_centered ? rounding.starts_with("round_prefer") : coordinates_of(r) == "asymmetric" && rounding == "floor";
 }

@@ -40,7 +40,7 @@ std::vector<std::string> given_shapes(const Analysis& analysis) {
 std::string trtexec_command(const std::filesystem::path& model, const Analysis& analysis,
                             const TargetOptions& options) {
   const Platform platform(options);
-  std::vector<std::string> words = {"trtexec", "--onnx=" + model.string(), "--useDLACore=0", "--fp16"};
+  std::vector<std::string> words = {"trtexec", "--onnx=" + model.generic_string(), "--useDLACore=0", "--fp16"};
   if (platform.int8) words.emplace_back("--int8");
   if (const auto shapes = given_shapes(analysis); !shapes.empty()) {
     words.push_back(fmt::format("--shapes={}", fmt::join(shapes, ",")));

@@ -93,7 +93,7 @@ Outcome distinct_branch_output_names(const NodeView& node, Arguments /*none*/) {
 /// Holds unless both branches were analysed.
 Outcome compare_branch_outputs(const NodeView& node, bool (*agree)(const Shape&, const Shape&), std::string_view need) {
   if (node.op().step == nullptr || node.op().step->bodies.size() != 2) return {};
-  const std::vector<Run>& runs = node.op().step->bodies;
+  const RareList<Run>& runs = node.op().step->bodies;
   for (size_t i = 0; i < std::min(runs[0].outputs.size(), runs[1].outputs.size()); ++i) {
     const Shape& a = shape_of(*runs[0].outputs[i]);
     const Shape& b = shape_of(*runs[1].outputs[i]);

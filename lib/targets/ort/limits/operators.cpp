@@ -167,7 +167,7 @@ Outcome pool_holds_ngrams(const NodeView& node, Arguments /*none*/) {
     const bool is_counted = length >= vectorizer.integer("min_gram_length") && length <= longest;
     if (is_counted) ngrams += (starts[length] - starts[length - 1]) / length;
   }
-  const bool has_indexes = ngrams <= static_cast<int64_t>(vectorizer.list_size("ngram_indexes"));
+  const bool has_indexes = std::cmp_less_equal(ngrams, vectorizer.list_size("ngram_indexes"));
   return expect(has_lengths && has_indexes && std::ranges::is_sorted(starts),
                 "its pool, ngram_counts, ngram_indexes and gram lengths do not fit together");
 }

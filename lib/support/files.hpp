@@ -1,0 +1,80 @@
+// Reading and writing files. Paths are UTF-8 on every system.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace onnxscope {
+
+/// The bytes of a file, mapped so that only the pages that are looked at get read, or else held in memory.
+class FileBytes {
+ public:
+  /// Throws InputError. A pipe is read whole.
+  explicit FileBytes(const std::filesystem::path& path);
+  explicit FileBytes(std::string bytes) : owned_(std::move(bytes)), view_(owned_) {}
+  FileBytes(const FileBytes&) = delete;
+  FileBytes& operator=(const FileBytes&) = delete;
+  ~FileBytes();
+
+  std::string_view view() const { return view_; }
+  /// Gives back the memory of a part that has been read. It can still be read again.
+  void release(std::string_view part) const;
+
+ private:
+  std::string owned_;
+  std::string_view view_;
+  bool is_mapped_ = false;
+};
+
+/// Gives back the memory behind a pass over a message. Reading the few bytes before a weight can map megabytes of it.
+class Skimmer {
+ public:
+  Skimmer(const FileBytes& file, std::string_view message) : file_(file), kept_from_(message.data()) {}
+
+  void passed(std::string_view part);
+
+ private:
+  const FileBytes& file_;
+  const char* kept_from_;
+};
+
+/// Writes beside the target and renames, so that a failed write leaves the old file whole. Throws InputError.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// False for a device or a pipe.
+  bool is_regular() const { return !temporary_.empty(); }
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;  // empty for a device or a pipe, which cannot be replaced
+  std::FILE* file_ = nullptr;
+};
+
+/// A new folder among the temporary files, which is removed with its contents. Throws InputError.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+std::string read_standard_input();
+
+}  // namespace onnxscope
