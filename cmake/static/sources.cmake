@@ -47,5 +47,8 @@ patch(onnx/common/scoped_resource.h "#include <utility>" "#include <memory>\n#in
 patch(onnx/common/scoped_resource.h "using ScopedHandle = [^\n]*"
       "using ScopedHandle = std::unique_ptr<void, decltype([](HANDLE h) { if (h != INVALID_HANDLE_VALUE) close_handle(h); })>;")
 
+# Page faults are otherwise a quarter of the time.
+patch(mimalloc/src/options.c "{ 0, UNINIT, MI_OPTION\\(large_os_pages\\)" "{ 1, UNINIT, MI_OPTION(large_os_pages)")
+
 file(REMOVE_RECURSE "${unpacked}")
 file(TOUCH "${SOURCES}/${pins}")

@@ -57,7 +57,7 @@ std::optional<std::string> Model::failure() const {
 std::vector<Tensor> Model::tensors() const {
   std::vector<Tensor> tensors;
   for_each_tensor(state_->analysis.main, [&](const onnxscope::Tensor& tensor) {
-    if (tensor.site.owner != nullptr) return;
+    if (tensor.site->owner != nullptr) return;
     const Value& value = tensor.value;
     Tensor& entry = tensors.emplace_back(Tensor{.name = state_->analysis.path(tensor)});
     if (value.dtype != DataType::Unknown) entry.dtype = to_string(value.dtype);

@@ -108,13 +108,13 @@ EditableGraph::EditableGraph(const Analysis& analysis, Functions functions)
     : analysis_(analysis),
       reader_(*analysis.model),
       opsets_(analysis.model->opsets),
-      edges_(analysis.tensors->size()),
+      edges_(analysis.tensors.size()),
       storage_(std::make_shared<Storage>(analysis.model->storage)) {
   std::vector<bool> is_overridable(model().tensor_names.size());
   for (const Initializer& initializer : model().graph.initializers) {
     is_overridable[initializer.tensor] = initializer.is_listed_as_input && model().ir_version >= 4;
   }
-  for (const Tensor& tensor : *analysis.tensors) {
+  for (const Tensor& tensor : analysis.tensors.items()) {
     Edge& entry = edge(&tensor);
     entry.id = tensor.id;
     entry.is_constant = tensor.producer == nullptr && tensor.value.stored != nullptr;

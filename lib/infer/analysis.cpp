@@ -7,9 +7,9 @@
 namespace onnxscope {
 namespace {
 
-std::string path_at(const Site& site, std::string_view name) {
-  if (site.owner == nullptr) return std::string(name);
-  return nested_path(path(*site.owner), *site.label, name);
+std::string path_at(const Site* site, std::string_view name) {
+  if (site->owner == nullptr) return std::string(name);
+  return nested_path(path(*site->owner), site->label, name);
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::string path(const Step& step) {
 
 size_t main_position(const Step& step, const Analysis& analysis) {
   const Step* outermost = &step;
-  while (outermost->site.owner != nullptr) outermost = outermost->site.owner;
+  while (outermost->site->owner != nullptr) outermost = outermost->site->owner;
   return outermost->node - analysis.model->graph.nodes.data();
 }
 

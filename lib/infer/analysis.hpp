@@ -1,7 +1,6 @@
 // The result of inference: the model's execution, with what is known of every tensor.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "lib/infer/value.hpp"
 #include "lib/model/graph.hpp"
+#include "lib/support/stable_list.hpp"
 #include "lib/symbolic/scope.hpp"
 
 namespace onnxscope {
@@ -19,8 +19,10 @@ struct Step;
 /// Where a graph is run: as the main graph, or as a body of a node.
 struct Site {
   const Step* owner = nullptr;
-  const std::string_view* label = nullptr;  // "then_branch", "body", or a function's name
+  std::string_view label;  // "then_branch", "body", or a function's name
 };
+
+inline constexpr Site kMainGraph;
 
 /// A tensor in one run of its graph.
 struct Tensor {
@@ -28,7 +30,7 @@ struct Tensor {
   uint32_t index = 0;  // in Analysis::tensors, for tables about tensors
   Value value;
   const Step* producer = nullptr;  // null for inputs and initializers
-  Site site;
+  const Site* site = &kMainGraph;
 };
 
 /// One run of a graph. An unrolled loop has one for each iteration.
@@ -49,7 +51,7 @@ struct Step {
   int opset = 0;
   /// An If whose other branch is known to fail on these shapes.
   bool has_failing_branch = false;
-  Site site;
+  const Site* site = &kMainGraph;
   std::vector<const Tensor*> inputs;
   std::vector<const Tensor*> outputs;
   RareList<const Tensor*> captures;
@@ -104,8 +106,9 @@ struct Analysis {
   std::vector<std::string> warnings;
 
   // What the pointers above point to. It includes attempts that were given up.
-  std::unique_ptr<std::deque<Tensor>> tensors = std::make_unique<std::deque<Tensor>>();
-  std::unique_ptr<std::deque<Step>> steps = std::make_unique<std::deque<Step>>();
+  StableList<Tensor> tensors;
+  StableList<Step> steps;
+  StableList<Site> sites;
   std::vector<std::unique_ptr<Node>> instantiated_nodes;
 
   /// The name, after the nodes and subgraphs around it: "loop/body/state".

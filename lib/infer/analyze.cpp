@@ -49,8 +49,8 @@ Analysis run_with_viable_branches(const std::function<Pass(const BranchChoices&)
 
 /// A fact that a late node establishes also simplifies the shapes before it.
 void simplify_with_final_facts(Analysis& analysis) {
-  for (Tensor& tensor : *analysis.tensors) {
-    const bool is_model_input = tensor.producer == nullptr && tensor.site.owner == nullptr;
+  for (Tensor& tensor : analysis.tensors.items()) {
+    const bool is_model_input = tensor.producer == nullptr && tensor.site->owner == nullptr;
     if (is_model_input || !tensor.value.shape) continue;
     for (Dim& dim : *tensor.value.shape) dim = simplify(dim);
   }

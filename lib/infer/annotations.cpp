@@ -118,10 +118,10 @@ void annotate(Graph& graph, const Annotations& annotations) {
 
 std::vector<MergedTensor> merged_tensors(const Analysis& analysis) {
   std::vector<MergedTensor> merged;
-  merged.reserve(analysis.tensors->size());
+  merged.reserve(analysis.tensors.size());
   std::unordered_map<std::string, size_t> inner_positions;
   for_each_tensor(analysis.main, [&](const Tensor& tensor) {
-    if (tensor.site.owner != nullptr) {
+    if (tensor.site->owner != nullptr) {
       const auto [position, is_new] = inner_positions.emplace(analysis.path(tensor), merged.size());
       if (!is_new) {
         MergedTensor& earlier = merged[position->second];

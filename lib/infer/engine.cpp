@@ -50,20 +50,20 @@ Engine::Engine(Analysis& analysis, const InferRules& rules, const ShapeOptions& 
 void Engine::run() {
   std::vector<const Tensor*> inputs;
   for (Value& value : binder_.bind_inputs()) {
-    inputs.push_back(&add_tensor(model_.graph.inputs[inputs.size()].tensor, std::move(value), nullptr, {}));
+    inputs.push_back(&add_tensor(model_.graph.inputs[inputs.size()].tensor, std::move(value), nullptr, &kMainGraph));
   }
-  analysis_.main = run_graph(model_.graph, {}, std::move(inputs));
+  analysis_.main = run_graph(model_.graph, &kMainGraph, std::move(inputs));
 }
 
-Tensor& Engine::add_tensor(TensorId id, Value value, const Step* producer, const Site& site) {
-  const auto index = static_cast<uint32_t>(analysis_.tensors->size());
-  Tensor& tensor = analysis_.tensors->emplace_back(id, index, std::move(value), producer, site);
+Tensor& Engine::add_tensor(TensorId id, Value value, const Step* producer, const Site* site) {
+  const auto index = static_cast<uint32_t>(analysis_.tensors.size());
+  Tensor& tensor = analysis_.tensors.add({id, index, std::move(value), producer, site});
   contents_.name_unknowns(tensor);
   current_[id] = &tensor;
   return tensor;
 }
 
-Run Engine::run_graph(const Graph& graph, const Site& site, std::vector<const Tensor*> inputs) {
+Run Engine::run_graph(const Graph& graph, const Site* site, std::vector<const Tensor*> inputs) {
   Run run{.graph = &graph, .inputs = std::move(inputs)};
   for (const Initializer& initializer : graph.initializers) {
     // One tensor however often its graph runs, so that it counts as one weight.
@@ -82,7 +82,7 @@ Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<
     throw InputError(fmt::format("the {} of node {} takes {} inputs, but is given {}", attribute, path(owner),
                                  graph.inputs.size(), inputs.size()));
   }
-  const Site site{.owner = &owner, .label = &owner.node->find(attribute)->name};
+  const Site* site = &analysis_.sites.add({.owner = &owner, .label = attribute});
   std::vector<const Tensor*> tensors;
   for (Value& value : inputs) {
     tensors.push_back(&add_tensor(graph.inputs[tensors.size()].tensor, std::move(value), nullptr, site));
@@ -96,13 +96,12 @@ Run Engine::run_body(const Step& owner, std::string_view attribute, std::vector<
   return run;
 }
 
-const Step& Engine::run_node(const Node& node, const Site& site, const Graph& graph) {
-  if (site.owner != nullptr && ++body_steps_ > kMaxBodySteps + model_.tensor_names.size()) {
+const Step& Engine::run_node(const Node& node, const Site* site, const Graph& graph) {
+  if (site->owner != nullptr && ++body_steps_ > kMaxBodySteps + model_.tensor_names.size()) {
     throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMaxBodySteps));
   }
   const Node* filled = instantiate(node);
-  Step& step = analysis_.steps->emplace_back(
-      Step{.node = filled != nullptr ? filled : &node, .opset = opset_of(node), .site = site});
+  Step& step = analysis_.steps.add({.node = filled != nullptr ? filled : &node, .opset = opset_of(node), .site = site});
   step.inputs.reserve(node.inputs.size());
   for (const TensorId id : node.inputs) step.inputs.push_back(id == kNoTensor ? nullptr : current_[id]);
   for (const TensorId id : node.captures) {
@@ -112,10 +111,10 @@ const Step& Engine::run_node(const Node& node, const Site& site, const Graph& gr
   std::vector<Value> outputs = initial_outputs(step);
   try {
     apply_rule(step, outputs, graph);
-    if (site.owner == nullptr) use_stated_shapes(step, outputs);
+    if (site->owner == nullptr) use_stated_shapes(step, outputs);
   } catch (const CannotRun& error) {
     // Within a body, the owner decides what a failure means: another branch may be taken.
-    if (site.owner != nullptr) throw;
+    if (site->owner != nullptr) throw;
     if (!analysis_.failure) analysis_.failure = error.failure;
     outputs = initial_outputs(step);
     leave_unknown(outputs, cause_at(*error.failure.step, "it cannot run: " + error.failure.why));
@@ -215,7 +214,8 @@ void Engine::call(Step& step, const Function& function, std::vector<Value>& outp
   }
   calls_.push_back({.node = step.node, .function = &function});
   try {
-    step.bodies.push_back(run_graph(function.body, {.owner = &step, .label = &function.name}, std::move(arguments)));
+    const Site* site = &analysis_.sites.add({.owner = &step, .label = function.name});
+    step.bodies.push_back(run_graph(function.body, site, std::move(arguments)));
   } catch (const CannotRun&) {
     calls_.pop_back();
     throw;
@@ -298,12 +298,12 @@ void Engine::tidy(Value& value, const Step& step) const {
 }
 
 std::optional<bool> Engine::chosen_branch(const Step& step) const {
-  const auto found = step.site.owner == nullptr ? choices_.find(step.node) : choices_.end();
+  const auto found = step.site->owner == nullptr ? choices_.find(step.node) : choices_.end();
   return found != choices_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void Engine::report_fork(const Step& step) {
-  if (step.site.owner == nullptr) forks_.push_back(step.node);
+  if (step.site->owner == nullptr) forks_.push_back(step.node);
 }
 
 void Engine::note_unchecked(const Step& step, std::string_view requirement) {

@@ -41,9 +41,9 @@ class Engine {
     const Function* function;
   };
 
-  Tensor& add_tensor(TensorId id, Value value, const Step* producer, const Site& site);
-  Run run_graph(const Graph& graph, const Site& site, std::vector<const Tensor*> inputs);
-  const Step& run_node(const Node& node, const Site& site, const Graph& graph);
+  Tensor& add_tensor(TensorId id, Value value, const Step* producer, const Site* site);
+  Run run_graph(const Graph& graph, const Site* site, std::vector<const Tensor*> inputs);
+  const Step& run_node(const Node& node, const Site* site, const Graph& graph);
   /// Null if the node refers to no attribute of a function.
   const Node* instantiate(const Node& node);
   int opset_of(const Node& node) const;

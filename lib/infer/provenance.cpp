@@ -21,7 +21,7 @@ struct Place {
 /// The tensors that `tensor` is made from. A body's inputs are made from its owner's.
 std::vector<const Tensor*> sources_of(const Tensor& tensor) {
   std::vector<const Tensor*> sources;
-  const Step* step = tensor.producer != nullptr ? tensor.producer : tensor.site.owner;
+  const Step* step = tensor.producer != nullptr ? tensor.producer : tensor.site->owner;
   if (step == nullptr || (tensor.producer == nullptr && tensor.value.stored != nullptr)) return sources;
   if (tensor.producer != nullptr) {
     for (const Run& body : step->bodies) sources.insert(sources.end(), body.outputs.begin(), body.outputs.end());
@@ -125,7 +125,7 @@ const Tensor& find_tensor(const Analysis& analysis, const std::string& name) {
     const bool by_bare_name = found == nullptr && analysis.model->name_of(tensor.id) == name;
     if (paths.back() == name || by_bare_name) found = &tensor;
   });
-  for (const Tensor& tensor : *analysis.tensors) {
+  for (const Tensor& tensor : analysis.tensors.items()) {
     if (found == nullptr && tensor.value.stored != nullptr && analysis.path(tensor) == name) found = &tensor;
   }
   if (found == nullptr) throw InputError(fmt::format("there is no tensor '{}'; {}", name, suggest(name, paths)));

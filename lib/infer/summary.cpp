@@ -56,7 +56,7 @@ Summary summarize(const Analysis& analysis) {
   Summary summary{.symbols = used_symbols(analysis)};
   std::map<Cause, size_t> positions;
   for_each_tensor(analysis.main, [&](const Tensor& tensor) {
-    if (tensor.site.owner != nullptr) return;
+    if (tensor.site->owner != nullptr) return;
     ++summary.tensors;
     const Value& value = tensor.value;
     if (value.is_resolved()) {

@@ -104,7 +104,6 @@ struct Node {
   std::vector<TensorId> outputs;
   RareList<TensorId> captures;  // tensors of this graph that its subgraphs read
   std::vector<Attribute> attributes;
-  std::string_view name_scopes;  // the modules around it, as PyTorch's exporter records them
   /// The name above is not the file's, so it is not saved.
   bool has_generated_name = false;
   /// The file gives it the name of an earlier node of its graph, and neither is a Constant.
@@ -114,6 +113,8 @@ struct Node {
 
   const Attribute* find(std::string_view attribute) const;
   bool has_subgraphs() const;
+  /// The modules around it, as PyTorch's exporter records them.
+  std::string_view name_scopes() const;
   /// "Conv", or "com.microsoft.Attention".
   std::string qualified_op() const;
 

@@ -25,15 +25,15 @@ class TimelineBuilder {
       timeline_.unsized.push_back(tensor);
       return;
     }
-    const size_t now = timeline_.steps.size();
+    const auto now = static_cast<uint32_t>(timeline_.steps.size());
     positions_[tensor->index] = timeline_.lifetimes.size();
     timeline_.lifetimes.push_back({.tensor = tensor, .bytes = std::move(*bytes), .first = now, .last = now});
   }
 
   void use(const Tensor* tensor, size_t position) {
     if (tensor == nullptr || positions_[tensor->index] == kNone) return;
-    size_t& last = timeline_.lifetimes[positions_[tensor->index]].last;
-    last = std::max(last, position);
+    uint32_t& last = timeline_.lifetimes[positions_[tensor->index]].last;
+    last = std::max(last, static_cast<uint32_t>(position));
   }
 
   void add_run(const Run& run) {
@@ -69,9 +69,7 @@ std::optional<Timeline> resized(Timeline timeline, const std::function<std::opti
 
 Peak highest_point(const Timeline& timeline) {
   const auto& lifetimes = timeline.lifetimes;
-  std::vector<double> weights;
-  weights.reserve(lifetimes.size());
-  for (const Lifetime& lifetime : lifetimes) weights.push_back(lifetime.bytes.weight());
+  const auto weight = [&](size_t i) { return lifetimes[i].bytes.weight(); };
 
   size_t position = 0;
   double heaviest = -1;
@@ -80,14 +78,14 @@ Peak highest_point(const Timeline& timeline) {
     if (load > heaviest) position = now;
     heaviest = std::max(heaviest, load);
   };
-  timeline.replay([&](size_t i) { load += weights[i]; }, note_highest, [&](size_t i) { load -= weights[i]; });
+  timeline.replay([&](size_t i) { load += weight(i); }, note_highest, [&](size_t i) { load -= weight(i); });
 
   Peak peak{.exact = timeline.unsized.empty(), .step = timeline.steps.empty() ? nullptr : timeline.steps[position]};
-  std::vector<size_t> alive;
-  for (size_t i = 0; i < lifetimes.size(); ++i) {
+  std::vector<uint32_t> alive;
+  for (uint32_t i = 0; i < lifetimes.size(); ++i) {
     if (lifetimes[i].first <= position && position <= lifetimes[i].last) alive.push_back(i);
   }
-  std::ranges::stable_sort(alive, std::greater(), [&](size_t i) { return weights[i]; });
+  std::ranges::stable_sort(alive, std::greater(), weight);
   peak.live.reserve(alive.size());
   for (const size_t i : alive) peak.bytes += peak.live.emplace_back(lifetimes[i]).bytes;
 
@@ -133,7 +131,7 @@ void Timeline::replay(const Visit& begin, const Visit& during, const Visit& end)
 }
 
 Timeline timeline_of(const Analysis& analysis) {
-  return TimelineBuilder(analysis.tensors->size()).build(analysis.main);
+  return TimelineBuilder(analysis.tensors.size()).build(analysis.main);
 }
 
 Peak find_peak(const Timeline& timeline) {

@@ -16,8 +16,8 @@ namespace onnxscope {
 struct Lifetime {
   const Tensor* tensor = nullptr;
   Count bytes;
-  size_t first = 0;  // positions in Timeline::steps
-  size_t last = 0;
+  uint32_t first = 0;  // positions in Timeline::steps
+  uint32_t last = 0;
 };
 
 struct Timeline {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "lib/profile/arena.hpp"
 #include "lib/profile/count_pool.hpp"
@@ -12,7 +11,9 @@
 namespace onnxscope {
 namespace {
 
-constexpr std::string_view kUnknownShape = "a shape is not known";
+std::shared_ptr<const std::string> reason(const char* text) {
+  return std::make_shared<const std::string>(text);
+}
 
 template <typename T>
 void add_to(std::optional<T>& sum, const std::optional<T>& more) {
@@ -73,9 +74,9 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
       costs.other_ops = figure_of(pool.shared(cost.other_ops * repeats));
     }
     const bool complete = costs.macs.complete && costs.other_ops.complete;
-    if (!complete) node.why_incomplete = kUnknownShape;
+    if (!complete) node.why_incomplete = reason("a shape is not known");
   } catch (const std::exception& error) {
-    node.why_incomplete = error.what();
+    node.why_incomplete = reason(error.what());
     costs.macs = {.complete = !may_have_macs(step, rules)};
     costs.other_ops = {.complete = false};
     if (rule == nullptr || has_body) costs.bytes_read = costs.bytes_written = {.complete = false};
@@ -92,6 +93,9 @@ class Profiler {
   void add_run(const Run& run, const Count& repeats) {
     for (const Step* step : run.steps) {
       if (rows_ == Rows::WithMacs && !may_have_macs(*step, rules_)) continue;
+      for (const Tensor* input : step->inputs) {
+        if (input != nullptr && input->value.stored != nullptr) constants_.push_back(input->value.stored);
+      }
       const std::vector<std::string>& excluded = profile_.excluded_ops;
       const size_t row =
           std::ranges::find(excluded, step->node->op) == excluded.end() ? add_step(*step, repeats) : SIZE_MAX;
@@ -105,24 +109,21 @@ class Profiler {
   }
 
   void count_other_constants() {
-    for_each_step(profile_.analysis->main, [&](const Step& step) {
-      for (const Tensor* input : step.inputs) {
-        const Constant* stored = input != nullptr ? input->value.stored : nullptr;
-        if (stored != nullptr && counted_.insert(stored).second) profile_.other_constant_bytes += stored_bytes(*stored);
-      }
-    });
+    for (const Constant* stored : constants_) {
+      if (counted_.insert(stored).second) profile_.other_constant_bytes += stored_bytes(*stored);
+    }
   }
 
  private:
   size_t add_step(const Step& step, const Count& repeats) {
     NodeCost node = own_cost(step, rules_, repeats, pool_);
     node.name = path(step);
-    if (step.site.owner != nullptr) {
+    if (step.site->owner != nullptr) {
       const auto [row, is_new] = inner_rows_.emplace(node.name, profile_.nodes.size());
       if (!is_new) {
         NodeCost& earlier = profile_.nodes[row->second];
         earlier.costs += node.costs;
-        if (earlier.why_incomplete.empty()) earlier.why_incomplete = node.why_incomplete;
+        if (!earlier.why_incomplete) earlier.why_incomplete = node.why_incomplete;
         return row->second;
       }
     }
@@ -168,7 +169,7 @@ class Profiler {
           work_of(other).macs.complete && work_of(dearer).macs.count.covers(work_of(other).macs.count);
       if (&other == &dearer || surely_cheaper || row == SIZE_MAX) continue;
       profile_.nodes[row].costs.macs.complete = false;
-      profile_.nodes[row].why_incomplete = "its other branch may be the dearer one";
+      profile_.nodes[row].why_incomplete = reason("its other branch may be the dearer one");
     }
     return dearer;
   }
@@ -177,7 +178,8 @@ class Profiler {
   const CostRules& rules_;
   Rows rows_;
   CountPool pool_;
-  std::unordered_set<const Constant*> counted_;
+  std::vector<const Constant*> constants_;  // that any node reads
+  HashSet<const Constant*> counted_;
   std::unordered_map<std::string, size_t> inner_rows_;
   std::unordered_map<const Run*, Costs> work_;
 };

@@ -53,7 +53,7 @@ struct NodeCost {
   std::string name;
   Costs costs;
   RareList<Weight> weights;
-  std::string why_incomplete;
+  std::shared_ptr<const std::string> why_incomplete;  // null if it is complete
   /// Whether its filter has at most 2 weights that are not 0 in every 4 along the summed axis.
   std::optional<bool> two_of_four;
 };

@@ -151,7 +151,7 @@ std::vector<std::string_view> quoted_entries(std::string_view list) {
 
 std::string module_of(const Step& step, size_t depth) {
   // The first scope is the model and the last is the node.
-  if (const auto scopes = quoted_entries(step.node->name_scopes); scopes.size() >= 2) {
+  if (const auto scopes = quoted_entries(step.node->name_scopes()); scopes.size() >= 2) {
     const std::string_view scope = scopes[std::min(depth, scopes.size() - 2)];
     return std::string(scope.empty() ? kTopLevel : scope);
   }

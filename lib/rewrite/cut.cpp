@@ -58,9 +58,10 @@ std::vector<const Tensor*> find_all(const Analysis& analysis, const std::vector<
 
 std::vector<const Tensor*> find_boundary(const Analysis& analysis, const std::string& name, std::string_view option) {
   const auto is_named = [&](const Tensor& tensor) {
-    return tensor.site.owner == nullptr && analysis.model->name_of(tensor.id) == name;
+    return tensor.site->owner == nullptr && analysis.model->name_of(tensor.id) == name;
   };
-  if (const auto tensor = std::ranges::find_if(*analysis.tensors, is_named); tensor == analysis.tensors->end()) {
+  auto tensors = analysis.tensors.items();
+  if (const auto tensor = std::ranges::find_if(tensors, is_named); tensor == tensors.end()) {
     auto found = outputs_named(analysis, [&](std::string_view other) { return other == name; });
     if (found.empty())
       found = outputs_named(analysis, [&](std::string_view other) { return matches_glob(other, name); });
@@ -69,7 +70,7 @@ std::vector<const Tensor*> find_boundary(const Analysis& analysis, const std::st
       throw InputError(fmt::format("{} {}: no tensor or node matches", option, name));
   }
   const Tensor& tensor = find_tensor(analysis, name);
-  if (tensor.site.owner != nullptr)
+  if (tensor.site->owner != nullptr)
     throw InputError(fmt::format("{} {}: that tensor is inside a subgraph or a function", option, name));
   return {&tensor};
 }

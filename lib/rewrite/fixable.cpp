@@ -32,7 +32,7 @@ class Previewer {
       if (op.owner() == nullptr) ops_[op.file_node - first] = &op;
     }
     for (const NodePlacement& node : placement.nodes) {
-      if (node.step != nullptr && node.step->site.owner == nullptr) statuses_[position_of(*node.step)] = node.status;
+      if (node.step != nullptr && node.step->site->owner == nullptr) statuses_[position_of(*node.step)] = node.status;
     }
   }
 
@@ -118,7 +118,7 @@ void mark_fixable(const Analysis& analysis, Placement& placement, const InferRul
   std::unordered_set<const Step*> fixable;
   for (const size_t position : candidates) {
     const Step* step = placement.nodes[position].step;
-    if (step->site.owner != nullptr) continue;
+    if (step->site->owner != nullptr) continue;
     for (const Op* op : previewer.fixable_group(*step)) fixable.insert(op->step);
   }
   for (Finding& finding : placement.findings) {

@@ -68,8 +68,8 @@ bool restate(DeclaredType& type, const Value& before, const Value& after) {
 
 std::vector<const Value*> main_values(const Analysis& analysis) {
   std::vector<const Value*> values(analysis.model->tensor_names.size());
-  for (const Tensor& tensor : *analysis.tensors) {
-    if (tensor.site.owner == nullptr) values[tensor.id] = &tensor.value;
+  for (const Tensor& tensor : analysis.tensors.items()) {
+    if (tensor.site->owner == nullptr) values[tensor.id] = &tensor.value;
   }
   return values;
 }

@@ -18,7 +18,7 @@ struct Snapshot {
 /// False inside a loop that was analysed one iteration at a time, because what holds in one may not in the next.
 inline bool holds_in_every_run(const Step* step) {
   if (step == nullptr) return false;
-  for (const Step* owner = step->site.owner; owner != nullptr; owner = owner->site.owner) {
+  for (const Step* owner = step->site->owner; owner != nullptr; owner = owner->site->owner) {
     if (!owner->node->has_subgraphs() || (!owner->is("If") && owner->bodies.size() != 1)) return false;
   }
   return true;

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import select
 import shutil
 import subprocess
 import sys
@@ -102,10 +103,11 @@ class Windows(unittest.TestCase):
         self.assertNotIn(b"\x1b", self.run_program(*command, exit_code=1).stdout)
         screen, console = pty.openpty()
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
-        with subprocess.Popen(command, stdin=console, stdout=console, stderr=console, env=environment):
-            shown = b""
-            while b"122" not in shown:
-                shown += os.read(screen, 4096)
+        shown = b""
+        with subprocess.Popen(command, stdin=console, stdout=console, stderr=console, env=environment) as process:
+            while select.select([screen], [], [], 1)[0] or process.poll() is None:
+                if select.select([screen], [], [], 0)[0]:
+                    shown += os.read(screen, 4096)
         self.assertRegex(shown, rb"31m.{0,20}FAIL")
 
     def test_a_missing_graphviz_is_named(self):

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "lib/model/io/field_numbers.hpp"
+#include "lib/model/io/wire.hpp"
 #include "lib/profile/budget.hpp"
 #include "lib/profile/rollup.hpp"
 #include "lib/profile/roofline.hpp"
@@ -42,7 +44,10 @@ TEST_CASE("roll-ups add up to the total") {
 }
 
 TEST_CASE("the exporter's scopes name modules") {
-  const Node node{.name = "node_linear", .name_scopes = "['', 'model', 'model.layers.0', 'linear']"};
+  const std::string entry = bytes_field(field::entry::kKey, "pkg.torch.onnx.name_scopes") +
+                            bytes_field(field::entry::kValue, "['', 'model', 'model.layers.0', 'linear']");
+  const std::string message = bytes_field(field::node::kMetadata, entry);
+  const Node node{.name = "node_linear", .encoded = message};
   const Step step{.node = &node};
   CHECK(module_of(step, 1) == "model");
   CHECK(module_of(step, 5) == "model.layers.0");

@@ -129,8 +129,8 @@ TEST_CASE("a function counts through its body") {
 TEST_CASE("what cannot be counted is listed, and makes the total a lower bound") {
   const Profiled result("float[2,4] x", "a = MatMul(x, W[4,4]) w = local.Warp(a) y = MatMul(w, W[4,4])");
   CHECK(result.macs() == "at least 32");
-  CHECK(result.costs.nodes[1].why_incomplete == "there is no rule for this operator");
-  CHECK(result.costs.nodes[2].why_incomplete == "a shape is not known");
+  CHECK(*result.costs.nodes[1].why_incomplete == "there is no rule for this operator");
+  CHECK(*result.costs.nodes[2].why_incomplete == "a shape is not known");
 }
 
 TEST_CASE("a cost that depends on data is a range") {

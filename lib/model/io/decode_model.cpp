@@ -238,11 +238,6 @@ class Decoder {
         case field::node::kOp: node.op = f.bytes; break;
         case field::node::kDomain: node.domain = canonical_domain(f.bytes); break;
         case field::node::kOverload: node.overload = f.bytes; break;
-        case field::node::kMetadata:
-          if (find_field(f.bytes, field::entry::kKey) == "pkg.torch.onnx.name_scopes") {
-            node.name_scopes = find_field(f.bytes, field::entry::kValue);
-          }
-          break;
         default: break;
       }
     }
@@ -266,6 +261,14 @@ class Decoder {
 };
 
 }  // namespace
+
+std::string_view Node::name_scopes() const {
+  for (const std::string_view entry : find_fields(encoded, field::node::kMetadata)) {
+    if (find_field(entry, field::entry::kKey) == "pkg.torch.onnx.name_scopes")
+      return find_field(entry, field::entry::kValue);
+  }
+  return {};
+}
 
 void decode_model(Model& model) {
   Decoder decoder(model);

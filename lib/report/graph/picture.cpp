@@ -156,7 +156,7 @@ class Painter {
     }
     const auto inputs = terminals(analysis_.main.inputs, "input");
     for (const auto& [index, boxes] : readers) {
-      const Tensor& tensor = (*analysis_.tensors)[index];
+      const Tensor& tensor = analysis_.tensors[index];
       size_t from = writer_box(tensor);
       if (const auto input = inputs.find(&tensor); input != inputs.end())
         from = add_terminal(input->second.first, input->second.second);

@@ -70,13 +70,13 @@ Json tensors_json(const Analysis& analysis) {
   // A path could be the name of a tensor of the main graph, which then keeps it.
   std::unordered_set<std::string_view> outer_names;
   for (const MergedTensor& tensor : merged) {
-    if (tensor.first->site.owner == nullptr) outer_names.insert(analysis.model->name_of(tensor.first->id));
+    if (tensor.first->site->owner == nullptr) outer_names.insert(analysis.model->name_of(tensor.first->id));
   }
   Json tensors = Json::object();
   tensors.get_ref<Json::object_t&>().reserve(merged.size());
   for (const MergedTensor& tensor : merged) {
     const std::string path = analysis.path(*tensor.first);
-    if (tensor.first->site.owner == nullptr || !outer_names.contains(path)) append(tensors, path, tensor_json(tensor));
+    if (tensor.first->site->owner == nullptr || !outer_names.contains(path)) append(tensors, path, tensor_json(tensor));
   }
   return tensors;
 }

@@ -110,10 +110,10 @@ class InferText {
   Table tensors() {
     std::vector<MergedTensor> listed = merged_tensors(analysis_);
     std::erase_if(listed, [&](const MergedTensor& entry) {
-      return entry.first->producer == nullptr && entry.first->site.owner == nullptr;
+      return entry.first->producer == nullptr && entry.first->site->owner == nullptr;
     });
     hidden_ = std::erase_if(listed, [&](const MergedTensor& entry) {
-      return !all_ && (entry.first->value.origin != Origin::Data || entry.first->site.owner != nullptr);
+      return !all_ && (entry.first->value.origin != Origin::Data || entry.first->site->owner != nullptr);
     });
     const bool elides = !all_ && listed.size() > kMaxTensorsListed;
     Table table({{.shrinks = true}, {}, {}, {}});
@@ -128,7 +128,7 @@ class InferText {
       Tone tone = value.origin == Origin::Data ? Tone::Plain : Tone::Faint;
       if (!value.is_resolved()) tone = Tone::Warning;
       const std::string op(tensor->producer != nullptr ? tensor->producer->node->op : "(input)");
-      const std::string contents = tensor->site.owner == nullptr ? contents_text(value) : "";
+      const std::string contents = tensor->site->owner == nullptr ? contents_text(value) : "";
       table.add({analysis_.path(*tensor), op, type_text(value), shape_text(value, listed[i].shape()) + contents}, tone);
     }
     return table;

@@ -127,8 +127,8 @@ std::string profile_json(const ProfileReport& report) {
       {"memory", memory_json(profile)}, {"weights", weights_json(profile)}, {"excluded_ops", profile.excluded_ops},
       {"notes", profile.notes},         {"uncounted", Json::array()}};
   for (const NodeCost& node : profile.nodes) {
-    if (node.why_incomplete.empty()) continue;
-    document["uncounted"].push_back({{"node", node.name}, {"op", node.step->node->op}, {"why", node.why_incomplete}});
+    if (!node.why_incomplete) continue;
+    document["uncounted"].push_back({{"node", node.name}, {"op", node.step->node->op}, {"why", *node.why_incomplete}});
   }
   for (const SweepPoint& point : report.sweep) document["sweep"].push_back(sweep_json(point));
   for (const BudgetResult& result : report.budgets) {

@@ -68,7 +68,7 @@ void add_memory_facts(std::vector<Fact>& facts, const Profile& profile) {
 void add_uncounted_facts(std::vector<Fact>& facts, const Profile& profile) {
   std::map<std::string, std::vector<const NodeCost*>> kinds;
   for (const NodeCost& node : profile.nodes) {
-    if (!node.why_incomplete.empty()) kinds[node.why_incomplete].push_back(&node);
+    if (node.why_incomplete) kinds[*node.why_incomplete].push_back(&node);
   }
   size_t listed = 0;
   for (const auto& [why, nodes] : kinds) {

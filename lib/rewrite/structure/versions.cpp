@@ -90,7 +90,7 @@ int64_t ir_version_of_opset(int opset) {
 int64_t lowest_ir_version(const Analysis& analysis) {
   const Model& model = *analysis.model;
   int64_t version = ir_version_of_opset(model.opsets.contains("") ? model.opsets.at("") : 0);
-  for (const Tensor& tensor : *analysis.tensors) {
+  for (const Tensor& tensor : analysis.tensors.items()) {
     version = std::max({version, ir_version_of_type(tensor.value.dtype), int64_t{tensor.value.present ? 8 : 0}});
   }
   for (const Function& function : model.functions) {

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 using native::handle_of;
 using native::path_from;
 
+constexpr size_t kConsoleBufferBytes = 65536;
+
 std::optional<DWORD> console_mode(std::FILE* stream) {
   DWORD mode = 0;
   return GetConsoleMode(handle_of(stream), &mode) != 0 ? std::optional(mode) : std::nullopt;
@@ -48,6 +50,8 @@ StandardStreams::StandardStreams() {
     });
     SetConsoleMode(handle_of(stream), *mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     SetConsoleOutputCP(CP_UTF8);
+    // Without a buffer, the bytes of one character could arrive apart.
+    std::setvbuf(stream, nullptr, _IOFBF, kConsoleBufferBytes);
   }
 }
 

@@ -44,7 +44,7 @@ void KnownShapes::read_file_shapes() {
   without_sizes_ = analyze(graph_.model(), rules_);
   file_shapes_.resize(is_annotated_.size());
   std::vector<bool> seen(is_annotated_.size());
-  for (const Tensor& tensor : *without_sizes_->tensors) {
+  for (const Tensor& tensor : without_sizes_->tensors.items()) {
     const Shape* shape = tensor.value.shape ? &*tensor.value.shape : nullptr;
     const Shape*& known = file_shapes_[tensor.id];
     const bool agrees = !seen[tensor.id] || (known != nullptr && shape != nullptr && *known == *shape);
