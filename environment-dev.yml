@@ -10,6 +10,9 @@ dependencies:
   - sympy=1.14.0
   - pandas=3.0.6
   - wheel=0.48.0
+  - jsonschema=4.26.0
+  - actionlint=1.7.12
+  - git-lfs=3.7.1
   - mypy=2.3.0
   - ruff=0.16.9
   - shellcheck=0.11.0

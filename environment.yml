@@ -20,6 +20,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - fmt=12.1.0
   - spdlog=1.17.0
+  - tomlplusplus=3.3.0
   - unordered_dense=4.8.1
   - onnxruntime-cpp=1.24.2=*_cpu
   - doctest=2.5.2

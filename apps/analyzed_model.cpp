@@ -7,6 +7,7 @@
 #include "inference_rules/rules.hpp"
 #include "lib/model/io/constant_reader.hpp"
 #include "lib/model/io/loader.hpp"
+#include "lib/model/io/missing_weights.hpp"
 #include "lib/model/io/writer.hpp"
 #include "lib/report/infer/infer_report.hpp"
 #include "lib/support/error.hpp"
@@ -22,21 +23,26 @@ std::string since(Clock::time_point start) {
 
 void note_absent_weights(const Model& model, Console& console) {
   const auto absent = absent_data_files(model);
-  if (absent.empty()) return;
+  if (absent.empty()) {
+    for (const std::string& fault : model.data_files.empty() ? std::vector<std::string>() : missing_weights(model))
+      console.note(fault);
+    return;
+  }
   const std::string others = absent.size() > 1 ? fmt::format(" and {} more", absent.size() - 1) : "";
   console.note(fmt::format("the weights ({}{}) are absent; shapes and costs do not need them", absent.front(), others));
 }
 
-}  // namespace
-
-AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console) {
+AnalyzedModel open_with(const std::string& path, const std::function<ShapeOptions(const Model&)>& shapes_for,
+                        Console& console) {
   auto start = Clock::now();
   AnalyzedModel result{.model = std::make_unique<const Model>(load_model(path))};
   const Model& model = *result.model;
   console.trace(fmt::format("loaded {} in {}: {}", path, since(start), counted(model.graph.nodes.size(), "node")));
 
   start = Clock::now();
+  ShapeOptions shapes;
   try {
+    shapes = shapes_for(model);
     result.analysis = analyze(model, inference_rules(), shapes);
     note_absent_weights(model, console);
   } catch (const InputError& error) {
@@ -50,6 +56,22 @@ AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Co
     report_failure(result.analysis, result.advice, console);
   }
   return result;
+}
+
+}  // namespace
+
+AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console) {
+  return open_with(path, [&](const Model& /*any*/) { return shapes; }, console);
+}
+
+AnalyzedModel open_model(const std::string& path, SharedSizes& sizes, Console& console) {
+  return open_with(path, [&](const Model& model) { return sizes.for_model(model); }, console);
+}
+
+void require_all_used(const SharedSizes& sizes) {
+  const std::vector<SharedSizes::Unused> unused = sizes.unused();
+  if (unused.empty()) return;
+  throw InputError(fmt::format("{} {}: {}", unused.front().option, unused.front().text, unused.front().why));
 }
 
 void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console& console) {
@@ -74,14 +96,15 @@ void save_model(const Model& model, const std::filesystem::path& path, Console& 
 }
 
 void refuse_to_overwrite(const Model& model, const std::string& output) {
-  std::vector<std::filesystem::path> files = {model.path};
-  for (const std::string_view location : model.data_files) files.push_back(data_file_path(model, location));
-  for (const std::filesystem::path& file : files) {
-    std::error_code ignored;
-    if (!output.empty() && std::filesystem::equivalent(file, output, ignored)) {
-      throw InputError(fmt::format("-o {} would overwrite the model with something else; choose another name", output));
-    }
-  }
+  refuse_to_overwrite(model.path, output, "the model");
+  for (const std::string_view location : model.data_files)
+    refuse_to_overwrite(data_file_path(model, location), output, "the model");
+}
+
+void refuse_to_overwrite(const std::filesystem::path& input, const std::string& output, std::string_view what) {
+  std::error_code ignored;
+  if (output.empty() || !std::filesystem::equivalent(input, output, ignored)) return;
+  throw InputError(fmt::format("-o {} would overwrite {} with something else; choose another name", output, what));
 }
 
 }  // namespace onnxscope

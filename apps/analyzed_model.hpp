@@ -7,6 +7,7 @@
 #include "apps/console.hpp"
 #include "lib/infer/analyze.hpp"
 #include "lib/infer/nearest_sizes.hpp"
+#include "lib/infer/shared_sizes.hpp"
 
 namespace onnxscope {
 
@@ -18,6 +19,10 @@ struct AnalyzedModel {
 
 /// Reports notes, warnings and a failure to run on the console. Throws InputError.
 AnalyzedModel open_model(const std::string& path, const ShapeOptions& shapes, Console& console);
+/// The same for one of several models, with the sizes that apply to it.
+AnalyzedModel open_model(const std::string& path, SharedSizes& sizes, Console& console);
+/// Throws InputError for a size that no model has.
+void require_all_used(const SharedSizes& sizes);
 
 void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console& console);
 
@@ -27,5 +32,7 @@ void require_model_path(const std::string& output, std::string_view command);
 void save_model(const Model& model, const std::filesystem::path& path, Console& console);
 /// Throws InputError if writing a report to `output` would destroy the model or its weights.
 void refuse_to_overwrite(const Model& model, const std::string& output);
+/// The same for any other input, which is described as `what`.
+void refuse_to_overwrite(const std::filesystem::path& input, const std::string& output, std::string_view what);
 
 }  // namespace onnxscope

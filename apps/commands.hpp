@@ -41,6 +41,9 @@ struct ProfileCommand : CommonOptions {
   std::string max_macs;
   std::string max_params;
   std::string max_memory;
+  std::string fit;
+  std::string memory;
+  std::optional<int64_t> context;
 };
 
 /// What the commands that take a target share.
@@ -50,10 +53,28 @@ struct TargetedCommand : CommonOptions {
   Gate gate;
 };
 
+/// How check and ci report.
+struct ReportOptions {
+  CheckFormat format = CheckFormat::Text;
+  std::string output;
+  bool all = false;
+  bool update_baseline = false;
+};
+
+struct CiCommand : ReportOptions {
+  std::string config;
+  std::string base;
+};
+
+struct InitCommand {
+  std::string folder = ".";
+};
+
 struct CheckCommand : TargetedCommand {
   std::vector<std::string> models;
   CheckFormat format = CheckFormat::Text;
   std::string baseline;
+  bool require_weights = false;
   bool update_baseline = false;
 };
 
@@ -85,6 +106,7 @@ struct DiffCommand : TargetedCommand {
   std::string old_model;
   std::string new_model;
   std::optional<double> max_increase;
+  bool keep_interface = false;
   bool markdown = false;
 };
 
@@ -105,6 +127,8 @@ struct OpsCommand : CommonOptions {
 ExitCode run(const InferCommand& command, Console& console);
 ExitCode run(const ProfileCommand& command, Console& console);
 ExitCode run(const CheckCommand& command, Console& console);
+ExitCode run(const CiCommand& command, Console& console);
+ExitCode run(const InitCommand& command, Console& console);
 ExitCode run(const FixCommand& command, Console& console);
 ExitCode run(const SplitCommand& command, Console& console);
 ExitCode run(const GraphCommand& command, Console& console);

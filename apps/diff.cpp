@@ -1,5 +1,7 @@
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
+#include "inference_rules/rules.hpp"
+#include "lib/diff/interface.hpp"
 #include "lib/report/diff/diff_report.hpp"
 #include "lib/targets/targets.hpp"
 #include "profilers/rules.hpp"
@@ -9,8 +11,10 @@ namespace onnxscope {
 ExitCode run(const DiffCommand& command, Console& console) {
   const std::vector<Target> targets =
       command.target.empty() ? std::vector<Target>() : find_targets(command.target, command.target_options);
-  const AnalyzedModel before = open_model(command.old_model, command.shapes, console);
-  const AnalyzedModel after = open_model(command.new_model, command.shapes, console);
+  SharedSizes sizes(command.shapes);
+  const AnalyzedModel before = open_model(command.old_model, sizes, console);
+  const AnalyzedModel after = open_model(command.new_model, sizes, console);
+  require_all_used(sizes);
   if (before.analysis.failure || after.analysis.failure) return kGateFailed;
   refuse_to_overwrite(*before.model, command.output);
   refuse_to_overwrite(*after.model, command.output);
@@ -20,11 +24,15 @@ ExitCode run(const DiffCommand& command, Console& console) {
     placements.emplace_back(place_on(target, before.analysis, command.gate),
                             place_on(target, after.analysis, command.gate));
   }
-  const DiffReport report{.old_model = command.old_model,
-                          .new_model = command.new_model,
-                          .diff = compare(profile(before.analysis, cost_rules()), profile(after.analysis, cost_rules()),
-                                          std::move(placements), command.max_increase),
-                          .gate = command.gate};
+  DiffReport report{.old_model = command.old_model,
+                    .new_model = command.new_model,
+                    .diff = compare(profile(before.analysis, cost_rules()), profile(after.analysis, cost_rules()),
+                                    std::move(placements), command.max_increase),
+                    .gate = command.gate};
+  if (command.keep_interface) {
+    report.diff.interface_breaks =
+        interface_breaks(analyze(*before.model, inference_rules()), analyze(*after.model, inference_rules()));
+  }
   if (command.json) {
     console.write(diff_json(report), command.output);
   } else {

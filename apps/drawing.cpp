@@ -3,7 +3,9 @@
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
+#include "inference_rules/rules.hpp"
 #include "lib/report/html/html_report.hpp"
+#include "lib/support/arguments.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/strings.hpp"
 #include "lib/support/system.hpp"
@@ -57,6 +59,42 @@ Drawing drawing_of(std::string name, Picture picture) {
   return drawing;
 }
 
+/// A decoder's first run has no cached tokens, so the page's formulas should hold for 0 too.
+void allow_empty_cache(AnalyzedModel& opened, ShapeOptions shapes) {
+  const std::optional<KvCache> cache = find_kv_cache(opened.analysis);
+  const Symbol* past = cache ? cache->past_tokens.as_symbol() : nullptr;
+  if (past == nullptr) return;
+  shapes.assumptions.push_back(past->name + " >= 0");
+  Analysis wider = analyze(*opened.model, inference_rules(), shapes);
+  if (!wider.failure) opened.analysis = std::move(wider);
+}
+
+/// The same targets and options, to which the page adds its sizes.
+std::string check_command(const ReportCommand& command) {
+  std::string line = "onnxscope check " + shell_word(command.model);
+  const auto add = [&](std::string_view option, const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      if (!value.empty()) line += fmt::format(" --{} {}", option, shell_word(value));
+    }
+  };
+  const TargetOptions& options = command.target_options;
+  add("target", {command.target});
+  for (const auto& [option, choice] : options.choices) add(option, {choice});
+  for (const std::string& flag : options.flags) line += " --" + flag;
+  add("runtime-version", {options.runtime_version});
+  add("plugin", options.plugins);
+  const Gate& gate = command.gate;
+  if (gate.allow_fallback) line += " --allow-fallback";
+  if (gate.strict) line += " --strict";
+  if (gate.min_on_target) line += fmt::format(" --min-on-target {}", *gate.min_on_target);
+  if (gate.max_partitions) line += fmt::format(" --max-partitions {}", *gate.max_partitions);
+  add("shape", command.shapes.shapes);
+  add("dim", command.shapes.dims);
+  add("value", command.shapes.values);
+  add("assume", command.shapes.assumptions);
+  return line;
+}
+
 }  // namespace
 
 ExitCode run(const GraphCommand& command, Console& console) {
@@ -76,8 +114,9 @@ ExitCode run(const GraphCommand& command, Console& console) {
 ExitCode run(const ReportCommand& command, Console& console) {
   const std::vector<Target> targets =
       command.target.empty() ? std::vector<Target>() : find_targets(command.target, command.target_options);
-  const AnalyzedModel opened = open_model(command.model, command.shapes, console);
+  AnalyzedModel opened = open_model(command.model, command.shapes, console);
   if (opened.analysis.failure) return kGateFailed;
+  allow_empty_cache(opened, command.shapes);
   refuse_to_overwrite(*opened.model, command.output);
   const Profile costs = profile(opened.analysis, cost_rules());
   std::vector<Placement> placements;
@@ -87,7 +126,7 @@ ExitCode run(const ReportCommand& command, Console& console) {
     drawings.push_back(drawing_of("on " + target.name, make_picture(costs, &placements.back(), command.picture)));
   }
   if (drawings.front().svg.empty()) console.warning(drawings.front().why_missing);
-  console.write(html_report(costs, placements, command.gate, drawings), command.output);
+  console.write(html_report(costs, placements, command.gate, drawings, check_command(command)), command.output);
   if (command.output != "-") console.note("wrote " + command.output);
   return kSuccess;
 }

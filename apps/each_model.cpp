@@ -11,41 +11,57 @@
 #include "lib/support/error.hpp"
 
 namespace onnxscope {
+namespace {
+
+void naming(const std::string& path, const std::function<void()>& work) try {
+  work();
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}: {}", path, error.what()));
+}
+
+}  // namespace
+
+bool in_parallel(size_t count, Console& console, const std::function<void(size_t, Console&)>& work) {
+  std::vector<std::ostringstream> diagnostics(count);
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> all_done = true;
+  const auto take_work = [&] {
+    for (size_t i = next++; i < count; i = next++) {
+      Console own = console.buffered(diagnostics[i]);
+      try {
+        work(i, own);
+      } catch (const InputError& error) {
+        own.error(error.what());
+        all_done = false;
+      }
+    }
+  };
+  std::vector<std::future<void>> workers(std::min<size_t>(std::max(std::thread::hardware_concurrency(), 1U), count));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_work);
+  for (std::future<void>& worker : workers) worker.get();
+  for (const std::ostringstream& text : diagnostics) console.replay(text.view());
+  return all_done;
+}
+
+void with_model(const std::string& path, SharedSizes& sizes, Console& console,
+                const std::function<void(const AnalyzedModel&)>& work) {
+  const AnalyzedModel opened = open_model(path, sizes, console);
+  naming(path, [&] { work(opened); });
+}
 
 bool for_each_model(std::span<const std::string> paths, const ShapeOptions& shapes, Console& console,
                     const std::function<void(size_t, const AnalyzedModel&)>& work) {
   if (std::ranges::count(paths, "-") > 1) throw InputError("standard input (-) can be read only once");
-  const auto open_and_work = [&](size_t i, Console& own) {
-    const AnalyzedModel opened = open_model(paths[i], shapes, own);
-    try {
-      work(i, opened);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", paths[i], error.what()));
-    }
-  };
   if (paths.size() == 1) {
-    open_and_work(0, console);
+    const AnalyzedModel opened = open_model(paths.front(), shapes, console);
+    naming(paths.front(), [&] { work(0, opened); });
     return true;
   }
-
-  std::vector<std::ostringstream> diagnostics(paths.size());
-  std::atomic<size_t> next = 0;
-  std::atomic<bool> all_read = true;
-  const auto take_models = [&] {
-    for (size_t i = next++; i < paths.size(); i = next++) {
-      Console own = console.buffered(diagnostics[i]);
-      try {
-        open_and_work(i, own);
-      } catch (const InputError& error) {
-        own.error(error.what());
-        all_read = false;
-      }
-    }
-  };
-  std::vector<std::future<void>> workers(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, paths.size()));
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_models);
-  for (std::future<void>& worker : workers) worker.get();
-  for (const std::ostringstream& text : diagnostics) console.replay(text.view());
+  SharedSizes sizes(shapes);
+  const bool all_read = in_parallel(paths.size(), console, [&](size_t i, Console& own) {
+    with_model(paths[i], sizes, own, [&](const AnalyzedModel& opened) { work(i, opened); });
+  });
+  if (all_read) require_all_used(sizes);
   return all_read;
 }
 

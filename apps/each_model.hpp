@@ -9,8 +9,15 @@
 
 namespace onnxscope {
 
-/// Opens each model and calls `work` with its position, from any thread. Diagnostics come out in the order of the
-/// models. Of several, one that cannot be read is reported and the others go on; then the result is false.
+/// Calls `work` for each position, from any thread. Diagnostics come out in the order of the positions.
+/// An InputError is reported while the others go on; then the result is false.
+bool in_parallel(size_t count, Console& console, const std::function<void(size_t, Console&)>& work);
+
+/// Opens a model with the sizes that apply to it, and adds its path to any InputError from `work`.
+void with_model(const std::string& path, SharedSizes& sizes, Console& console,
+                const std::function<void(const AnalyzedModel&)>& work);
+
+/// Both of those. With several models, a size that none of them has is an error.
 bool for_each_model(std::span<const std::string> paths, const ShapeOptions& shapes, Console& console,
                     const std::function<void(size_t, const AnalyzedModel&)>& work);
 

@@ -35,7 +35,7 @@ ExitCode run(const FixCommand& command, Console& console) {
   const FixReport report{.fixed = &*fixed,
                          .model = command.model,
                          .output = command.output,
-                         .macs_before = total_macs(fixed->before.analysis),
+                         .macs_before = total_macs(fixed->original().analysis),
                          .macs_after = total_macs(fixed->after->analysis),
                          .gate = command.gate,
                          .verification = fixing.verify(*fixed, result)};

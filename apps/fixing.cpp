@@ -7,6 +7,7 @@
 #include "apps/analyzed_model.hpp"
 #include "inference_rules/rules.hpp"
 #include "lib/check/check.hpp"
+#include "lib/model/io/constant_reader.hpp"
 #include "lib/model/io/loader.hpp"
 #include "lib/model/io/writer.hpp"
 #include "lib/report/fix/calibration_cache.hpp"

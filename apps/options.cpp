@@ -25,6 +25,8 @@ constexpr const char* kProfileExamples = R"(Examples:
   onnxscope profile model.onnx --shape image:1x3x224x224 --csv -o costs.csv
   onnxscope profile model.onnx --dim batch=1 --by module --depth 2
   onnxscope profile model.onnx --dim batch=1 --sweep sequence=128,512,2048
+  onnxscope profile decoder.onnx --dim batch=1 --context 2048
+  onnxscope profile model.onnx --dim batch=1 --fit sequence --memory 8GiB
   onnxscope profile model.onnx --shape 1x3x640x640 --peak-tflops 5.3 --bandwidth 102 --sort time --top 10
   onnxscope profile model.onnx --shape 1x3x224x224 --max-macs 5G --max-params 30M --max-memory 512MiB)";
 
@@ -34,6 +36,11 @@ constexpr const char* kCheckExamples = R"(Examples:
   onnxscope check model.onnx --target dla,hlsl@5.4,dml
   onnxscope check models/*.onnx --target dml --allow-fallback --min-on-target 95% --format github
   onnxscope check model.onnx --target my-runtime.json --baseline known.json)";
+
+constexpr const char* kCiExamples = R"(Examples:
+  onnxscope init && onnxscope ci
+  onnxscope ci --base origin/main --format github
+  onnxscope ci --format junit -o models.xml)";
 
 constexpr const char* kOpsExamples = R"(Examples:
   onnxscope ops model.onnx
@@ -175,6 +182,13 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& options) {
   };
   const CLI::Validator rate = CLI::Range(1e-9, 1e12);
   add("Analyses", "--sweep", options.sweeps, "NAME=SIZES", "Totals at several sizes of a dim");
+  auto* fit = add("Analyses", "--fit", options.fit, "DIM", "The largest size of this dim that fits in --memory");
+  fit->needs(add("Analyses", "--memory", options.memory, "8GiB", "For the weights, the cache and the activations")
+                 ->needs(fit));
+  add("Analyses", "--context", options.context, "TOKENS", "A decoder's prefill and decoding step at this length")
+      ->check(CLI::Range(1, INT32_MAX))
+      ->excludes("--fit", "--sweep", "--csv");
+  fit->excludes("--sweep", "--csv");
   add("Analyses", "--peak-tflops", options.peak_tflops, "TFLOPS",
       "The device's peak TFLOPS, for a lower bound on the time")
       ->check(rate);
@@ -222,8 +236,7 @@ CLI::Option* add_target_options(CLI::App& command, TargetedCommand& options, con
 
 void add_gate_options(CLI::App& command, Gate& gate, CLI::Option* target) {
   const auto set_share = [&gate](const std::string& given) {
-    gate.min_on_target = parse_share("--min-on-target", given);
-    if (gate.min_on_target > 1) throw InputError(fmt::format("--min-on-target {}: that is above 100%", given));
+    gate.min_on_target = parse_share_of_whole("--min-on-target", given);
   };
   for (CLI::Option* option :
        {command.add_flag("--allow-fallback", gate.allow_fallback, "Pass if nodes only fall back to another device")
@@ -253,16 +266,46 @@ void add_models(CLI::App& command, std::vector<std::string>& models, CommonOptio
   command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
 }
 
+void add_format(CLI::App& command, CheckFormat& format) {
+  using enum CheckFormat;
+  add_choice<CheckFormat>(
+      command, "--format", "The output format",
+      {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
+      format, "Output");
+}
+
+CLI::App& add_ci(CLI::App& app, CiCommand& options) {
+  CLI::App& command = *app.add_subcommand("ci", "Check every model that onnxscope.toml lists, in one report")
+                           ->footer(kCiExamples)
+                           ->fallthrough();
+  command.add_option("--config", options.config, "The project file (default: onnxscope.toml, here or above)")
+      ->option_text("FILE");
+  command.add_option("--base", options.base, "Also compare each model with its version at this commit")
+      ->option_text("GIT_REF");
+  command.add_flag("--update-baseline", options.update_baseline, "Write the current findings to the baselines");
+  command.add_option("-o,--output", options.output, "Write to a file")->option_text("FILE");
+  command.add_flag("--all", options.all, "List every node of each finding, and every note");
+  add_format(command, options.format);
+  command.add_flag_callback(
+             "--json", [&options] { options.format = CheckFormat::Json; }, "Write JSON")
+      ->excludes("--format")
+      ->option_text(" ");
+  return command;
+}
+
+CLI::App& add_init(CLI::App& app, InitCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("init", "Write a first onnxscope.toml, from the models in a folder")->fallthrough();
+  command.add_option("folder", options.folder, "Where to look and to write (default: here)")->option_text(" ");
+  return command;
+}
+
 CLI::App& add_check(CLI::App& app, CheckCommand& options) {
   CLI::App& command =
       add_command(app, "check", "The nodes that a runtime will reject or fall back on", kCheckExamples, options);
   add_models(command, options.models, options);
   command.add_flag("--all", options.all, "List every node of each finding, and every note");
-  using enum CheckFormat;
-  add_choice<CheckFormat>(
-      command, "--format", "The output format",
-      {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
-      options.format, "Output");
+  add_format(command, options.format);
   command.get_option("--format")->excludes("--json");
   add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList)->required());
   auto* baseline =
@@ -272,6 +315,10 @@ CLI::App& add_check(CLI::App& app, CheckCommand& options) {
   command.add_flag("--update-baseline", options.update_baseline, "Write the current findings to the baseline")
       ->needs(baseline)
       ->option_text(" ")
+      ->group("Gate");
+  command
+      .add_flag("--require-weights", options.require_weights,
+                "Fail if a data file is absent, too short or a Git LFS pointer")
       ->group("Gate");
   return command;
 }
@@ -423,6 +470,8 @@ CLI::App& add_diff(CLI::App& app, DiffCommand& options) {
                                         "Fail if MACs, parameters or peak memory grow by more than this")
       ->option_text("5%")
       ->group("Gate");
+  command.add_flag("--keep-interface", options.keep_interface, "Fail if the code that calls the old model would break")
+      ->group("Gate");
   add_gate_options(command, options.gate, add_target_options(command, options, "NAME,NAME", kTargetList));
   return command;
 }
@@ -442,6 +491,8 @@ void add_commands(CLI::App& app, Console& console, Action& chosen) {
   offer(app, add_infer, console, chosen);
   offer(app, add_profile, console, chosen);
   offer(app, add_check, console, chosen);
+  offer(app, add_ci, console, chosen);
+  offer(app, add_init, console, chosen);
   offer(app, add_fix, console, chosen);
   offer(app, add_split, console, chosen);
   offer(app, add_graph, console, chosen);

@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "apps/analyzed_model.hpp"
 #include "apps/commands.hpp"
+#include "inference_rules/rules.hpp"
 #include "lib/profile/roofline.hpp"
 #include "lib/profile/sparsity.hpp"
+#include "lib/profile/traced_constants.hpp"
 #include "lib/report/profile/profile_report.hpp"
 #include "lib/support/error.hpp"
 #include "profilers/rules.hpp"
@@ -19,7 +22,7 @@ constexpr size_t kCostliestRows = 30;
 std::optional<Wide> budget(std::string_view option, const std::string& text) {
   if (text.empty()) return std::nullopt;
   try {
-    return parse_quantity(text, option == "--max-memory");
+    return parse_quantity(text, option.ends_with("memory"));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", option, error.what()));
   }
@@ -48,6 +51,45 @@ void choose_rows(ProfileReport& report, const ProfileCommand& command) {
                                        kCostliestRows, counted(kCostliestRows + report.rows.back().rows_cut, "row")));
 }
 
+Profile timed_profile(const Analysis& analysis, const ProfileCommand& command) {
+  Profile result = profile(analysis, cost_rules(), command.excluded_ops);
+  if (!command.peak_tflops && !command.bandwidth) return result;
+  const auto scaled = [](const std::optional<double>& rate, double unit) {
+    return rate ? std::optional(*rate * unit) : std::nullopt;
+  };
+  apply_roofline(result, {.operations_per_second = scaled(command.peak_tflops, 1e12),
+                          .bytes_per_second = scaled(command.bandwidth, 1e9)});
+  return result;
+}
+
+/// The reports refer to the analyses that this adds.
+std::vector<PhaseReport> profile_phases(const AnalyzedModel& opened, const ProfileCommand& command,
+                                        std::deque<Analysis>& analyses) try {
+  std::vector<PhaseReport> reports;
+  for (DecodingPhase& phase : decoding_phases(opened.analysis, command.context.value())) {
+    ShapeOptions shapes = command.shapes;
+    shapes.dims.insert(shapes.dims.end(), phase.dims.begin(), phase.dims.end());
+    const Analysis& analysis = analyses.emplace_back(analyze(*opened.model, inference_rules(), shapes));
+    if (const auto& failure = analysis.failure) {
+      throw InputError(fmt::format("{} cannot run in the {}: {}", path(*failure->step), phase.name, failure->why));
+    }
+    const Profile costs = timed_profile(analysis, command);
+    reports.push_back({.phase = std::move(phase), .costs = costs.total, .footprint = footprint_of(costs)});
+  }
+  return reports;
+} catch (const InputError& error) {
+  throw InputError(fmt::format("--context: {}", error.what()));
+}
+
+Fit fit_in_memory(const Profile& profile, const ProfileCommand& command) {
+  const Wide memory = budget("--memory", command.memory).value_or(0);
+  try {
+    return largest_fit(profile, command.fit, memory);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--fit {}: {}", command.fit, error.what()));
+  }
+}
+
 std::string render(const ProfileReport& report, const ProfileCommand& command, const Style& style) {
   if (command.json) return profile_json(report);
   if (command.csv) return profile_csv(report, !command.no_total);
@@ -65,14 +107,9 @@ ExitCode run(const ProfileCommand& command, Console& console) {
   refuse_to_overwrite(*opened.model, command.output);
   check_excluded_ops(opened.analysis, command.excluded_ops, console);
 
-  Profile result = profile(opened.analysis, cost_rules(), command.excluded_ops);
-  if (command.peak_tflops || command.bandwidth) {
-    const auto scaled = [](const std::optional<double>& rate, double unit) {
-      return rate ? std::optional(*rate * unit) : std::nullopt;
-    };
-    apply_roofline(result, {.operations_per_second = scaled(command.peak_tflops, 1e12),
-                            .bytes_per_second = scaled(command.bandwidth, 1e9)});
-  }
+  // With --context, only the phases have the sizes that a time needs.
+  Profile result = command.context ? profile(opened.analysis, cost_rules(), command.excluded_ops)
+                                   : timed_profile(opened.analysis, command);
   if (command.sparsity) {
     const auto show = [&](double share) { console.progress("reading weights", share); };
     measure_sparsity(result, cost_rules(), show);
@@ -82,11 +119,15 @@ ExitCode run(const ProfileCommand& command, Console& console) {
   ProfileReport report{.profile = &result,
                        .by = command.rollup.by,
                        .sweep = sweep(result, command.sweeps),
-                       .budgets = check_budgets(result, budgets)};
+                       .budgets = check_budgets(result, budgets),
+                       .traced_constants = traced_constant_count(result, cost_rules())};
+  std::deque<Analysis> phase_analyses;
+  if (command.context) report.phases = profile_phases(opened, command, phase_analyses);
+  if (!command.fit.empty()) report.fit = fit_in_memory(result, command);
   choose_rows(report, command);
   console.write(render(report, command, console.style(command.output)), command.output);
 
-  ExitCode exit_code = kSuccess;
+  ExitCode exit_code = report.fit && !report.fit->size ? kGateFailed : kSuccess;
   const auto fail = [&](const std::string& why) {
     console.error(why);
     exit_code = kGateFailed;

@@ -31,6 +31,7 @@ install_header_library(doctest doctest)
 install_header_library(fmt fmt FMT_HEADER_ONLY)
 install_header_library(nlohmann_json nlohmann)
 install_header_library(spdlog spdlog SPDLOG_FMT_EXTERNAL)
+install_header_library(tomlplusplus toml++)
 install_header_library(unordered_dense ankerl)
 install(DIRECTORY "${HEADERS}/onnxruntime" TYPE INCLUDE)
 

@@ -12,4 +12,4 @@ string(APPEND CMAKE_CXX_FLAGS_INIT " -idirafter \"${mingw}/include\" -femulated-
 string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT
        " -static -pthread \"-B${mingw}/lib\" \"-L${mingw}/lib\" -Wl,--stack,8388608,--no-insert-timestamp")
 set(CMAKE_CROSSCOMPILING_EMULATOR "${checkout}/scripts/emulate;windows-x86_64")
-set(ONNXSCOPE_TESTS_LEFT_OUT "needs ONNX Runtime,needs Graphviz,needs symbolic links" CACHE STRING "")
+set(ONNXSCOPE_TESTS_LEFT_OUT "needs ONNX Runtime,needs Git,needs Graphviz,needs symbolic links" CACHE STRING "")

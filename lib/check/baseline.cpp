@@ -70,8 +70,9 @@ size_t Baseline::excuse(std::span<CheckResult> results) const {
                               return result.model == results.front().model;
                             });
   std::map<const Findings*, std::set<Findings::key_type>> met;
-  for (auto& [model, placement] : results) {
-    const auto targets = is_about_one ? models_.begin() : models_.find(key_of(model));
+  for (CheckResult& result : results) {
+    Placement& placement = result.placement;
+    const auto targets = is_about_one ? models_.begin() : models_.find(key_of(result.model));
     if (targets == models_.end() || !targets->second.contains(placement.target)) continue;
     const Findings& listed = targets->second.at(placement.target);
     auto& seen = met[&listed];
@@ -88,9 +89,10 @@ size_t Baseline::excuse(std::span<CheckResult> results) const {
 }
 
 void Baseline::update(std::span<const CheckResult> results) {
-  for (const auto& [model, placement] : results) models_[key_of(model)][placement.target].clear();
-  for (const auto& [model, placement] : results) {
-    Findings& listed = models_[key_of(model)][placement.target];
+  for (const CheckResult& result : results) models_[key_of(result.model)][result.placement.target].clear();
+  for (const CheckResult& result : results) {
+    const Placement& placement = result.placement;
+    Findings& listed = models_[key_of(result.model)][placement.target];
     for (const Finding& finding : placement.findings) {
       if (!can_be_excused(finding)) continue;
       Status& status = listed[key(finding, placement)];

@@ -6,13 +6,21 @@
 #include <span>
 #include <string>
 
-#include "lib/check/placement.hpp"
+#include "lib/check/gate.hpp"
 
 namespace onnxscope {
 
 struct CheckResult {
   std::string model;  // its path, as it was given
   Placement placement;
+  Gate gate;
+  /// If not, it has only findings about the whole model, such as on its budgets.
+  bool is_about_target = true;
+  /// What was measured, where that is no finding.
+  std::vector<std::string> remarks;
+
+  Verdict verdict() const { return gate.verdict(placement); }
+  bool passes() const { return gate.passes(placement); }
 };
 
 class Baseline {
@@ -27,6 +35,7 @@ class Baseline {
   /// Replaces what it has for these models and targets, and keeps the rest.
   void update(std::span<const CheckResult> results);
   void write() const;
+  const std::filesystem::path& path() const { return path_; }
 
  private:
   /// A rule and a node, which is missing for the whole model.

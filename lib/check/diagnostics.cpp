@@ -1,6 +1,7 @@
 #include "lib/check/diagnostics.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/check/rules.hpp"
 
@@ -148,7 +149,7 @@ void Diagnostics::move_into(Placement& placement) {
     for (Finding& finding : entry(op).findings) {
       finding.node = op.index;
       if (!finding.supported_while.empty()) {
-        finding.supported_while = conditions[finding.rule];
+        finding.node_supported_while = std::exchange(finding.supported_while, conditions[finding.rule]);
         limits_of(*finding.rule).is_reported_on_a_node = true;
       }
       placement.findings.push_back(std::move(finding));

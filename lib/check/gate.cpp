@@ -82,4 +82,10 @@ double parse_share(std::string_view option, std::string_view text) {
   return is_percentage ? number / 100 : number;
 }
 
+double parse_share_of_whole(std::string_view option, std::string_view text) {
+  const double share = parse_share(option, text);
+  if (share > 1) throw InputError(fmt::format("{} {}: that is above 100%", option, text));
+  return share;
+}
+
 }  // namespace onnxscope

@@ -31,5 +31,7 @@ struct Gate {
 
 /// From "95%" or "0.95". Throws InputError, which names `option`.
 double parse_share(std::string_view option, std::string_view text);
+/// The same, for a share that cannot be above 100%.
+double parse_share_of_whole(std::string_view option, std::string_view text);
 
 }  // namespace onnxscope

@@ -35,6 +35,8 @@ struct Finding {
   std::string log;
   /// For a finding that only open sizes make uncertain: the sizes at which its rule applies to no node.
   std::string supported_while;
+  /// The same for its own node alone.
+  std::string node_supported_while;
   /// A baseline lists it, so the gate lets it pass.
   bool is_known = false;
   /// `fix` has a change for its node that helps.

@@ -22,6 +22,8 @@ struct Rule {
   bool warns = false;
   /// The same operator may pass it at another opset.
   bool depends_on_opset = false;
+  /// Giving all sizes ends it.
+  bool is_about_open_sizes = false;
 };
 
 }  // namespace onnxscope

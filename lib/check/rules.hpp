@@ -67,7 +67,53 @@ inline constexpr Rule kMaxPartitions = {
     .source = "your gate options",
 };
 
-inline constexpr std::array kCommonRules = {&kCannotRun,  &kUndecided,   &kUnanalyzedBranch,
-                                            &kOutputSize, &kMinOnTarget, &kMaxPartitions};
+inline constexpr Rule kRequireWeights = {
+    .id = "gate/require-weights",
+    .title = "The weights are not all there",
+    .evidence = Evidence::Inferred,
+    .why = "--require-weights fails a model that can be analysed but that no runtime could load.",
+    .remedy = "Put the whole data file beside the model. In CI, check out with Git LFS.",
+    .source = "your gate options",
+};
+
+inline constexpr Rule kBudget = {
+    .id = "gate/budget",
+    .title = "The model is not within its budget",
+    .evidence = Evidence::Inferred,
+    .why = "max_macs, max_params and max_memory must hold at every accepted size.",
+    .remedy = "`onnxscope profile --top 10` lists the most expensive nodes.",
+    .source = "your gate options",
+};
+
+inline constexpr Rule kMaxIncrease = {
+    .id = "gate/max-increase",
+    .title = "The model has become more expensive than is allowed",
+    .evidence = Evidence::Inferred,
+    .why = "max_increase limits how much the MACs, the parameters and the peak memory may grow since the base.",
+    .remedy = "`onnxscope diff` on the two versions lists what has changed.",
+    .source = "your gate options",
+};
+
+inline constexpr Rule kKeepInterface = {
+    .id = "gate/keep-interface",
+    .title = "The code that calls the model would break",
+    .evidence = Evidence::Inferred,
+    .why = "Callers rely on the names, types, shapes and order of the inputs and outputs, and on the accepted sizes.",
+    .remedy = "Restore the interface, or update the callers and set keep_interface = false for this change.",
+    .source = "your gate options",
+};
+
+inline constexpr Rule kNewFinding = {
+    .id = "gate/new-finding",
+    .title = "A node has left the target since the base",
+    .evidence = Evidence::Inferred,
+    .why = "With --base, a new fallback or rejection fails even where fallbacks are allowed.",
+    .remedy = "Follow the remedy of that finding, or accept it with a baseline.",
+    .source = "your gate options",
+};
+
+inline constexpr std::array kCommonRules = {&kCannotRun,   &kUndecided,     &kUnanalyzedBranch, &kOutputSize,
+                                            &kMinOnTarget, &kMaxPartitions, &kRequireWeights,   &kBudget,
+                                            &kMaxIncrease, &kKeepInterface, &kNewFinding};
 
 }  // namespace onnxscope

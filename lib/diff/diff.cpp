@@ -162,7 +162,8 @@ PlacementChange compare_placements(Placement before, Placement after, const OldN
 }  // namespace
 
 bool Diff::passes(const Gate& gate) const {
-  return std::ranges::all_of(costs, [](const CostChange& cost) { return cost.is_within_limit == Truth::Yes; }) &&
+  return interface_breaks.empty() &&
+         std::ranges::all_of(costs, [](const CostChange& cost) { return cost.is_within_limit == Truth::Yes; }) &&
          std::ranges::all_of(targets, [&](const PlacementChange& target) { return gate.passes(target.after); });
 }
 

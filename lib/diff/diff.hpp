@@ -47,6 +47,8 @@ struct Diff {
   size_t renamed_nodes = 0;
   std::vector<CostChange> costs;
   std::vector<PlacementChange> targets;
+  /// Filled in by a caller who wants them to fail the gate.
+  std::vector<std::string> interface_breaks;
 
   bool passes(const Gate& gate) const;
 };

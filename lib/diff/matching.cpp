@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "lib/check/inspection.hpp"
+#include "lib/model/io/attribute_defaults.hpp"
 
 namespace onnxscope {
 namespace {
@@ -47,6 +48,19 @@ struct Side {
   std::vector<size_t> sources;
 };
 
+/// Whether the node means the same without it. The schemas state the defaults of these lists only in words.
+bool is_default(const Attribute& attribute, const Step& step) {
+  const auto* list = std::get_if<std::vector<int64_t>>(&attribute.value);
+  if (list != nullptr && step.node->domain.empty()) {
+    const auto is_all = [&](int64_t value) { return std::ranges::count(*list, value) == std::ssize(*list); };
+    if (attribute.name == "strides" || attribute.name == "dilations") return is_all(1);
+    if (attribute.name == "pads" || attribute.name == "output_padding") return is_all(0);
+    // It repeats the shape of the weights.
+    if (attribute.name == "kernel_shape") return step.node->op.find("Conv") != std::string_view::npos;
+  }
+  return attribute.value == schema_default(*step.node, step.opset, attribute.name);
+}
+
 /// Pairs the unmatched nodes that have equal keys, in their order.
 void pair_by(Side& before, Side& after, const std::function<std::string(const Side&, size_t)>& key) {
   std::unordered_map<std::string, std::deque<size_t>> waiting;
@@ -66,8 +80,9 @@ void pair_by(Side& before, Side& after, const std::function<std::string(const Si
 
 std::string signature_of(const Step& step) {
   std::vector<std::string> attributes;
-  for (const Attribute& attribute : step.node->attributes)
-    attributes.push_back(fmt::format(" {}={}", attribute.name, to_string(attribute)));
+  for (const Attribute& attribute : step.node->attributes) {
+    if (!is_default(attribute, step)) attributes.push_back(fmt::format(" {}={}", attribute.name, to_string(attribute)));
+  }
   std::ranges::sort(attributes);
   const auto types = [](const std::vector<const Tensor*>& tensors) {
     std::vector<std::string> texts;

@@ -10,6 +10,7 @@
 #include "lib/infer/real.hpp"
 #include "lib/support/checked.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/strings.hpp"
 #include "lib/symbolic/parser.hpp"
 #include "lib/symbolic/printer.hpp"
 
@@ -35,6 +36,18 @@ Element parse_element(const std::string& text, DataType dtype) {
 
 bool looks_like_formula(std::string_view name) {
   return name.find_first_of("+-*/%(") != std::string_view::npos;
+}
+
+/// As in trtexec, * in a name stands for any text. If it matches no input, it is the name itself.
+std::vector<std::string> inputs_matching(const Model& model, const std::string& glob) {
+  if (glob.find('*') == std::string::npos) return {glob};
+  std::vector<std::string> names;
+  for (const Declaration& input : model.graph.inputs) {
+    const std::string_view name = model.name_of(input.tensor);
+    if (name == glob) return {glob};
+    if (matches_glob(name, glob)) names.emplace_back(name);
+  }
+  return names.empty() ? std::vector{glob} : names;
 }
 
 /// Runs `action`, and names the option in any error.
@@ -126,7 +139,12 @@ const Value* InputBinder::stated_value(TensorId tensor) const {
 void InputBinder::for_each_list(std::string_view option, const std::vector<std::string>& texts, Apply apply) {
   for (const std::string& text : texts) {
     blaming(option, text, [&] {
-      for (const NamedList& list : parse_named_lists(text, names_.all())) (this->*apply)(list);
+      for (NamedList& list : parse_named_lists(text, names_.all())) {
+        for (std::string& name : option == "--dim" ? std::vector{list.name} : inputs_matching(model_, list.name)) {
+          list.name = std::move(name);
+          (this->*apply)(list);
+        }
+      }
     });
   }
 }

@@ -51,6 +51,9 @@ std::optional<KvCache> find_kv_cache(const Analysis& analysis) {
       if (!bytes) continue;
       cache.bytes_per_token += *bytes;
       ++cache.tensors;
+      cache.members.insert(cache.members.end(), {input, *output});
+      cache.past_tokens = shape[*axis];
+      cache.added_tokens = simplify((*(*output)->value.shape)[*axis] - shape[*axis]);
       outputs.erase(output);
       break;
     }

@@ -10,6 +10,10 @@ namespace onnxscope {
 
 struct KvCache {
   size_t tensors = 0;
+  /// Those inputs, and the outputs that continue them.
+  std::vector<const Tensor*> members;
+  Dim past_tokens;
+  Dim added_tokens;
   /// For each sequence of the batch.
   Count bytes_per_token;
 };

@@ -14,21 +14,6 @@ namespace {
 
 constexpr size_t kMaxPoints = 10000;
 
-const Symbol* free_symbol(const Analysis& analysis, const std::string& name) {
-  std::vector<std::string> names;
-  for (const InputSymbol& input : analysis.input_symbols) {
-    names.push_back(input.symbol->name);
-    if (input.symbol->name != name && input.original_name != name) continue;
-    if (input.pinned) throw InputError(fmt::format("'{}' is already given as {}", name, *input.pinned));
-    if (const Dim value = simplify(input.symbol->atom->expr); value.as_symbol() != input.symbol) {
-      throw InputError(fmt::format("'{}' is always {}", name, value));
-    }
-    return input.symbol;
-  }
-  if (name.empty()) throw InputError("expected NAME=SIZES, as in sequence=128,512");
-  throw InputError(fmt::format("there is no dim '{}'; {}", name, suggest(name, names)));
-}
-
 int64_t parse_size(const std::string& text, const Symbol& symbol) {
   int64_t size = -1;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
@@ -57,11 +42,8 @@ void extend(std::vector<Bindings>& grid, const Analysis& analysis, const NamedLi
 
 SweepPoint evaluate_at(const Profile& profile, const Bindings& sizes) {
   SweepPoint point{.sizes = sizes};
-  for (const Constraint& constraint : profile.analysis->constraints) {
-    Condition rest = constraint.holds;
-    for (const auto& [symbol, size] : sizes) rest = substitute(rest, symbol, size);
-    if (possibly(rest)) continue;
-    point.broken = to_string(constraint.holds);
+  if (const Constraint* broken = broken_constraint(*profile.analysis, sizes)) {
+    point.broken = to_string(broken->holds);
     return point;
   }
   const auto at_sizes = [&](const Figure& figure) {
@@ -77,6 +59,39 @@ SweepPoint evaluate_at(const Profile& profile, const Bindings& sizes) {
 }
 
 }  // namespace
+
+const Symbol* free_symbol(const Analysis& analysis, const std::string& name) {
+  std::vector<std::string> names;
+  for (const InputSymbol& input : analysis.input_symbols) {
+    names.push_back(input.symbol->name);
+    if (input.symbol->name != name && input.original_name != name) continue;
+    if (input.pinned) throw InputError(fmt::format("'{}' is already given as {}", name, *input.pinned));
+    if (const Dim value = simplify(input.symbol->atom->expr); value.as_symbol() != input.symbol) {
+      throw InputError(fmt::format("'{}' is always {}", name, value));
+    }
+    return input.symbol;
+  }
+  if (name.empty()) throw InputError("expected NAME=SIZES, as in sequence=128,512");
+  throw InputError(fmt::format("there is no dim '{}'; {}", name, suggest(name, names)));
+}
+
+std::vector<std::string> open_dims(const Analysis& analysis) {
+  std::vector<std::string> names;
+  for (const InputSymbol& input : analysis.input_symbols) {
+    const bool is_free = simplify(input.symbol->atom->expr).as_symbol() == input.symbol;
+    if (!input.pinned && is_free) names.push_back(input.symbol->name);
+  }
+  return names;
+}
+
+const Constraint* broken_constraint(const Analysis& analysis, const Bindings& sizes) {
+  for (const Constraint& constraint : analysis.constraints) {
+    Condition rest = constraint.holds;
+    for (const auto& [symbol, size] : sizes) rest = substitute(rest, symbol, size);
+    if (!possibly(rest)) return &constraint;
+  }
+  return nullptr;
+}
 
 std::vector<SweepPoint> sweep(const Profile& profile, const std::vector<std::string>& options) {
   if (options.empty()) return {};

@@ -18,6 +18,13 @@ struct SweepPoint {
   Figure peak_bytes;
 };
 
+/// The input dim of that name, which must be neither given nor tied to others. Throws InputError.
+const Symbol* free_symbol(const Analysis& analysis, const std::string& name);
+/// The names of all such dims.
+std::vector<std::string> open_dims(const Analysis& analysis);
+/// Null if the sizes break none.
+const Constraint* broken_constraint(const Analysis& analysis, const Bindings& sizes);
+
 /// Each option is like `sequence=128,512`; several give every combination. Throws InputError.
 std::vector<SweepPoint> sweep(const Profile& profile, const std::vector<std::string>& options);
 

@@ -100,7 +100,7 @@ Fixed fix(const Model& model, const InferRules& rules, const FixOptions& options
     const auto is_same = [](const Declaration& a, const Declaration& b) { return a.tensor == b.tensor; };
     // The other options speak of the old inputs.
     if (!std::ranges::equal(part.graph.inputs, model.graph.inputs, is_same)) context.shapes = {};
-    fixed.before = context.analyze(std::move(part));
+    fixed.uncut = std::exchange(fixed.before, context.analyze(std::move(part)));
   }
   fixed.remaining_options = context.shapes;
   if (fixed.before.analysis.failure) return fixed;
@@ -112,7 +112,7 @@ Fixed fix(const Model& model, const InferRules& rules, const FixOptions& options
   }
   snapshot = with_requested_file(std::move(snapshot), options, context);
   if (options.judge) {
-    fixed.placement_before = options.judge->place(fixed.before.analysis);
+    fixed.placement_before = options.judge->place(fixed.original().analysis);
     Placed placed = merged_for(*options.judge, std::move(snapshot), context);
     fixed.skipped = adapt_to_target(placed, *options.judge, context);
     fixed.placement_after = std::move(placed.placement);

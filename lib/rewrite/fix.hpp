@@ -31,6 +31,8 @@ struct TensorScale {
 struct Fixed {
   /// With the new sizes, and cut if that was asked, but otherwise as it was.
   Snapshot before;
+  /// If it was cut: the same before the cut.
+  std::optional<Snapshot> uncut;
   /// The options that are not written into that model, and still hold for it.
   ShapeOptions remaining_options;
   std::optional<Snapshot> after;  // missing if the model cannot run
@@ -40,6 +42,8 @@ struct Fixed {
   std::vector<Skipped> skipped;
   /// Those of the Q/DQ nodes that were stripped.
   std::vector<TensorScale> scales;
+
+  const Snapshot& original() const { return uncut ? *uncut : before; }
 };
 
 /// Throws InputError. The result shares the model's file.

@@ -18,4 +18,7 @@ std::vector<std::string> expand_wildcards(const std::string& pattern);
 /// The one line from which a Windows program gets these arguments back.
 std::string windows_command_line(std::span<const std::string> arguments);
 
+/// In quotes if a shell would otherwise act on it.
+std::string shell_word(std::string_view text);
+
 }  // namespace onnxscope

@@ -28,14 +28,18 @@ StandardStreams::~StandardStreams() {
   for (const auto& restore : std::views::reverse(restorers_)) restore();
 }
 
-std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input) {
+std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input,
+                                         const std::filesystem::path& output_file) {
   // Files rather than pipes, so that neither side waits for the other.
   const native::File given = temporary_file(input);
-  const native::File output = temporary_file();
+  const native::File output =
+      output_file.empty() ? temporary_file() : native::File(native::open(output_file, "wb"), std::fclose);
+  if (!output) throw InputError("cannot write a temporary file: " + native::last_error());
   const native::File errors = temporary_file();
   const auto succeeded = native::run_succeeds(std::move(arguments), given.get(), output.get(), errors.get());
   if (!succeeded) return std::nullopt;
-  return ProgramResult{.succeeded = *succeeded, .output = contents_of(output), .errors = contents_of(errors)};
+  return ProgramResult{
+      .succeeded = *succeeded, .output = output_file.empty() ? contents_of(output) : "", .errors = contents_of(errors)};
 }
 
 }  // namespace onnxscope

@@ -49,7 +49,9 @@ struct ProgramResult {
 };
 
 /// The first argument is a path, or a name on the PATH. Nothing if it cannot be started.
-std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input);
+/// With an `output_file`, the output goes there instead of into the result.
+std::optional<ProgramResult> run_program(std::vector<std::string> arguments, std::string_view input,
+                                         const std::filesystem::path& output_file = {});
 /// Where the running program is; empty if that is not known.
 std::filesystem::path own_folder();
 

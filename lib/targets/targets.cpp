@@ -150,10 +150,15 @@ std::vector<OptionSpec> all_options() {
 }
 
 std::vector<Target> find_targets(std::string_view list, const TargetOptions& options) {
-  std::vector<Target> targets;
   std::error_code ignored;
   const bool is_one_path = names_file(list) && std::filesystem::exists(std::filesystem::path(list), ignored);
-  for (const std::string_view name : is_one_path ? std::vector{list} : split(list, ",")) {
+  const std::vector<std::string_view> names = is_one_path ? std::vector{list} : split(list, ",");
+  return find_targets(std::vector<std::string>(names.begin(), names.end()), options);
+}
+
+std::vector<Target> find_targets(std::span<const std::string> names, const TargetOptions& options) {
+  std::vector<Target> targets;
+  for (const std::string& name : names) {
     if (name != "all") {
       targets.push_back(named_target(name));
       continue;

@@ -14,6 +14,7 @@ std::vector<OptionSpec> all_options();
 /// From "dla", "dla@8.6,hlsl", "all" or the path of a target file. With several targets, each takes the options that
 /// it has. Throws InputError for an unknown name, and for an option that no target has.
 std::vector<Target> find_targets(std::string_view list, const TargetOptions& options = {});
+std::vector<Target> find_targets(std::span<const std::string> names, const TargetOptions& options);
 /// The same for a place that takes one.
 Target find_target(std::string_view name, const TargetOptions& options = {});
 

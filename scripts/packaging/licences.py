@@ -8,7 +8,7 @@ from typing import Any
 
 Package = dict[str, Any]
 
-HEADER_LIBRARIES = ["cli11", "fmt", "nlohmann_json", "onnxruntime-cpp", "spdlog", "unordered_dense"]
+HEADER_LIBRARIES = ["cli11", "fmt", "nlohmann_json", "onnxruntime-cpp", "spdlog", "tomlplusplus", "unordered_dense"]
 GCC_RUNTIME = ["libgcc", "libstdcxx"]
 MINGW_RUNTIME = ["mingw-w64-ucrt-x86_64-crt-git", "mingw-w64-ucrt-x86_64-winpthreads-git"]
 

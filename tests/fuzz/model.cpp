@@ -21,7 +21,7 @@ void run_commands(std::string bytes) {
   const Analysis analysis = analyze(model, inference_rules());
   infer_text(analysis, summarize(analysis), {}, true);
   const std::vector<CheckResult> results = {{"model", check(analysis, target, inference_rules(), cost_rules())}};
-  check_text(results, {}, {}, true);
+  check_text(results, {}, true);
   if (analysis.failure) return;
   const Profile costs = profile(analysis, cost_rules());
   profile_text({.profile = &costs, .rows = roll_up(costs, cost_rules(), {})}, {});

@@ -163,7 +163,7 @@ std::optional<Payload> ConstantReader::read_external(const Constant& constant, c
   const auto offset = static_cast<size_t>(external.offset);
   // A download may be unfinished, or still a Git LFS pointer. Either is as good as absent.
   const bool whole = offset <= file.size() && byte_size(constant) <= file.size() - offset;
-  if (!whole || file.starts_with("version https://git-lfs")) return std::nullopt;
+  if (!whole || file.starts_with(kLfsPointerStart)) return std::nullopt;
   return Payload(constant.dtype, entry->second, file.substr(offset, byte_size(constant)));
 }
 

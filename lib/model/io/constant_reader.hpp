@@ -13,6 +13,8 @@
 
 namespace onnxscope {
 
+inline constexpr std::string_view kLfsPointerStart = "version https://git-lfs";
+
 /// Where a model's external data file is. Throws InputError for a location outside the model's folder.
 std::filesystem::path data_file_path(const Model& model, std::string_view location);
 std::vector<std::string_view> absent_data_files(const Model& model);

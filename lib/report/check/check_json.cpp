@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-
 #include "lib/report/check/check_parts.hpp"
 
 namespace onnxscope {
@@ -32,58 +30,6 @@ Json crossing_list(const Crossings& crossings) {
                     {"bytes", tensor.bytes ? to_json(Count::of(*tensor.bytes)) : Json()}});
   }
   return list;
-}
-
-/// A path as a URI reference.
-std::string uri_of(const std::string& given) {
-  const std::filesystem::path path = std::filesystem::path(given).lexically_normal();
-  const std::string drive = path.root_name().string();
-  std::string uri = path.has_root_directory() ? "file://" : "";
-  if (!drive.empty()) uri += '/' + drive;
-  for (const unsigned char c : path.generic_string().substr(drive.size())) {
-    const bool is_plain =
-        std::isalnum(c) != 0 || std::string_view("/-._~").find(static_cast<char>(c)) != std::string_view::npos;
-    uri += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
-  return uri;
-}
-
-/// SARIF reads brackets in a message as links, and braces as placeholders.
-std::string sarif_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    if (c == '[' || c == ']' || c == '\\') escaped += '\\';
-    if (c == '{' || c == '}') escaped += c;
-    escaped += c;
-  }
-  return escaped;
-}
-
-Json sarif_rule(const Rule& rule) {
-  return {{"id", rule.id},
-          {"shortDescription", {{"text", rule.title}}},
-          {"fullDescription", {{"text", rule.why}}},
-          {"help", {{"text", rule.remedy}}},
-          {"properties", {{"evidence", to_string(rule.evidence)}, {"source", rule.source}}}};
-}
-
-Json sarif_result(const CheckResult& result, const Finding& finding, const Gate& gate) {
-  const Placement& placement = result.placement;
-  const std::string node = finding.node ? placement.nodes[*finding.node].name : "";
-  // Code scanning wants a region, though a model has no lines.
-  Json location = {
-      {"physicalLocation", {{"artifactLocation", {{"uri", uri_of(result.model)}}}, {"region", {{"startLine", 1}}}}}};
-  if (finding.node) location["logicalLocations"] = Json::array({{{"name", node}, {"kind", "element"}}});
-  const std::string subject = finding.node ? node_label(placement, finding) : "The model";
-  Json entry = {
-      {"ruleId", finding.rule->id},
-      {"level", gate.severity(finding)},
-      {"message",
-       {{"text", sarif_text(fmt::format("{} on {}: {}", subject, placement.target, finding.full_message()))}}},
-      {"locations", Json::array({location})},
-      {"partialFingerprints", {{"onnxscope/v1", fmt::format("{}:{}:{}", placement.target, finding.rule->id, node)}}}};
-  if (finding.is_known) entry["suppressions"] = Json::array({{{"kind", "external"}}});
-  return entry;
 }
 
 }  // namespace
@@ -117,9 +63,17 @@ Json findings_json(const Placement& placement, const Gate& gate) {
   return findings;
 }
 
-std::string check_json(CheckResults results, const Gate& gate, bool as_list) {
+std::string check_json(CheckResults results, bool as_list) {
   Json documents = Json::array();
-  for (const auto& [model, placement] : results) {
+  Json limits = Json::array();
+  for (const auto& [model, placement, gate, is_about_target, remarks] : results) {
+    if (!is_about_target) {
+      limits.push_back({{"model", model},
+                        {"verdict", to_string(gate.verdict(placement))},
+                        {"findings", findings_json(placement, gate)},
+                        {"remarks", remarks}});
+      continue;
+    }
     Json nodes = Json::array();
     for (const NodePlacement& node : placement.nodes) {
       Json& entry = nodes.emplace_back(Json::object());
@@ -134,25 +88,11 @@ std::string check_json(CheckResults results, const Gate& gate, bool as_list) {
     append(document, "nodes", std::move(nodes));
   }
   if (!as_list) return to_text(documents.at(0));
-  return to_text({{"schema", kJsonSchema}, {"results", std::move(documents)}});
-}
-
-std::string check_sarif(CheckResults results, const Gate& gate, std::string_view tool_version) {
-  std::map<std::string_view, const Rule*> used;
-  Json entries = Json::array();
-  for (const CheckResult& result : results) {
-    for (const Finding& finding : result.placement.findings) {
-      used.emplace(finding.rule->id, finding.rule);
-      entries.push_back(sarif_result(result, finding, gate));
-    }
-  }
-  Json rules = Json::array();
-  for (const auto& [id, rule] : used) rules.push_back(sarif_rule(*rule));
-  const Json driver = {{"name", "onnxscope"}, {"version", tool_version}, {"rules", std::move(rules)}};
-  const Json run = {{"tool", {{"driver", driver}}}, {"results", std::move(entries)}};
-  return to_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                  {"version", "2.1.0"},
-                  {"runs", Json::array({run})}});
+  Verdict worst = Verdict::Pass;
+  for (const CheckResult& result : results) worst = std::max(worst, result.verdict());
+  Json document = {{"schema", kJsonSchema}, {"verdict", to_string(worst)}, {"results", std::move(documents)}};
+  if (!limits.empty()) append(document, "limits", std::move(limits));
+  return to_text(document);
 }
 
 }  // namespace onnxscope

@@ -133,15 +133,30 @@ Tone tone_of(Verdict verdict) {
 std::vector<CheckResults> by_model(CheckResults results) {
   std::vector<CheckResults> models;
   while (!results.empty()) {
-    const auto other =
-        std::ranges::find_if(results, [&](const CheckResult& result) { return result.model != results.front().model; });
-    models.push_back(results.first(other - results.begin()));
+    // A project can list a model twice. Its results that are not about a target end each list.
+    const auto last = std::ranges::adjacent_find(results, [](const CheckResult& result, const CheckResult& next) {
+      return result.model != next.model || !result.is_about_target;
+    });
+    models.push_back(last == results.end() ? results : results.first(last - results.begin() + 1));
     results = results.subspan(models.back().size());
   }
   return models;
 }
 
-Table verdict_matrix(CheckResults results, const Gate& gate) {
+CheckResults about_targets(CheckResults results) {
+  return results.first(std::ranges::find(results, false, &CheckResult::is_about_target) - results.begin());
+}
+
+std::string target_label(const CheckResult& result, CheckResults results) {
+  const Placement& own = result.placement;
+  const auto is_other_version = [&](const CheckResult& other) {
+    return other.placement.target == own.target &&
+           other.placement.options.runtime_version != own.options.runtime_version;
+  };
+  return std::ranges::any_of(results, is_other_version) ? own.target + '@' + own.options.runtime_version : own.target;
+}
+
+Table verdict_matrix(CheckResults results) {
   Table table({{"target"},
                {"version", false, false, 3},
                {"verdict"},
@@ -152,8 +167,9 @@ Table verdict_matrix(CheckResults results, const Gate& gate) {
                {"uncertain", true},
                {"fallback", true},
                {"rejected", true}});
-  for (const auto& [model, placement] : results) {
-    const Verdict verdict = gate.verdict(placement);
+  for (const CheckResult& result : results) {
+    const Placement& placement = result.placement;
+    const Verdict verdict = result.verdict();
     const auto count = [&](Status status) { return with_separators(placement.count(status)); };
     table.add({placement.target, placement.options.runtime_version, std::string(verdict_label(verdict)),
                share_text(placement.node_share()), mac_share_text(placement), with_separators(placement.partitions),
@@ -172,7 +188,7 @@ Table operator_matrix(CheckResults results) {
   std::vector<Column> columns = {{"operator"}};
   std::map<std::string, std::vector<Worst>> rows;
   for (size_t target = 0; target < results.size(); ++target) {
-    columns.push_back({results[target].placement.target});
+    columns.push_back({target_label(results[target], results)});
     for (const NodePlacement& node : results[target].placement.nodes) {
       Worst& worst = rows.try_emplace(node.op, results.size()).first->second[target];
       if (node.status > worst.status) worst = {.status = node.status};

@@ -41,8 +41,12 @@ Tone tone_of(Verdict verdict);
 
 /// The results of each model.
 std::vector<CheckResults> by_model(CheckResults results);
+/// The first of them, which are about targets.
+CheckResults about_targets(CheckResults results);
+/// "dml", or "dml@1.22" if the results have several versions of it.
+std::string target_label(const CheckResult& result, CheckResults results);
 /// A row for each target.
-Table verdict_matrix(CheckResults results, const Gate& gate);
+Table verdict_matrix(CheckResults results);
 /// A row for each operator that some target does not support, and a column for each target.
 Table operator_matrix(CheckResults results);
 

@@ -16,12 +16,12 @@ enum class CheckFormat : uint8_t { Text, Json, Sarif, Junit, Github, Markdown };
 using CheckResults = std::span<const CheckResult>;
 
 /// The verdict, then the findings by cause; several targets get a matrix first. `all` leaves nothing out.
-std::string check_text(CheckResults results, const Gate& gate, const Style& style, bool all);
-std::string check_markdown(CheckResults results, const Gate& gate, bool all);
+std::string check_text(CheckResults results, const Style& style, bool all);
+std::string check_markdown(CheckResults results, bool all);
 /// Without `as_list`, there must be one result.
-std::string check_json(CheckResults results, const Gate& gate, bool as_list);
-std::string check_sarif(CheckResults results, const Gate& gate, std::string_view tool_version);
-std::string check_junit(CheckResults results, const Gate& gate);
-std::string check_github(CheckResults results, const Gate& gate);
+std::string check_json(CheckResults results, bool as_list);
+std::string check_sarif(CheckResults results, std::string_view tool_version);
+std::string check_junit(CheckResults results);
+std::string check_github(CheckResults results);
 
 }  // namespace onnxscope

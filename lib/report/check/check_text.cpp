@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -14,17 +15,25 @@ class TextReport {
   TextReport(const Gate& gate, const Style& style, bool all) : gate_(gate), style_(style), all_(all) {}
 
   std::string model_text(CheckResults results) const {
+    const CheckResults targets = about_targets(results);
+    std::vector<std::string> sections;
+    if (!targets.empty()) sections.push_back(targets_text(targets));
+    for (const CheckResult& result : results.subspan(targets.size())) sections.push_back(result_text(result, true));
+    return fmt::format("{}", fmt::join(sections, "\n"));
+  }
+
+ private:
+  std::string targets_text(CheckResults results) const {
     if (results.size() == 1) return result_text(results.front(), true);
     std::string text =
-        style_.paint(Tone::Strong, results.front().model) + "\n\n" + verdict_matrix(results, gate_).to_text(style_);
+        style_.paint(Tone::Strong, results.front().model) + "\n\n" + verdict_matrix(results).to_text(style_);
     if (const Table operators = operator_matrix(results); !operators.empty()) text += '\n' + operators.to_text(style_);
     for (const CheckResult& result : results) {
-      if (all_ || gate_.verdict(result.placement) != Verdict::Pass) text += '\n' + result_text(result, all_);
+      if (all_ || result.verdict() != Verdict::Pass) text += '\n' + result_text(result, all_);
     }
     return text;
   }
 
- private:
   std::string result_text(const CheckResult& result, bool with_notes) const {
     const Placement& placement = result.placement;
     const Verdict verdict = gate_.verdict(placement);
@@ -39,6 +48,8 @@ class TextReport {
       }
     }
     if (known > 0) text += fmt::format("In the baseline: {}; --all lists them.\n", counted(known, "finding"));
+    for (const std::string& remark : result.remarks) text += "  " + printable(remark) + '\n';
+    if (!result.is_about_target) return text.ends_with("\n\n") ? text.substr(0, text.size() - 1) : text;
     text += count_line(placement) + '\n';
     text += wrapped(printable(share_line(placement)), 0, style_.prose_width()) + '\n';
     text += crossings_text(placement);
@@ -107,11 +118,11 @@ class TextReport {
 
 }  // namespace
 
-std::string check_text(CheckResults results, const Gate& gate, const Style& style, bool all) {
+std::string check_text(CheckResults results, const Style& style, bool all) {
   std::string text;
   for (const CheckResults model : by_model(results)) {
     if (!text.empty()) text += '\n';
-    text += TextReport(gate, style, all).model_text(model);
+    text += TextReport(model.front().gate, style, all).model_text(model);
   }
   return text;
 }

@@ -24,19 +24,32 @@ struct Section {
   std::vector<std::string> lines;
 };
 
+std::string label_of(const CostChange& cost) {
+  if (cost.name == "macs") return "MACs";
+  return cost.name == "params" ? "parameters" : "peak memory";
+}
+
+std::string amount_text(const CostChange& cost, const Figure& figure) {
+  return figure_text(figure, cost.name == "peak_memory" ? as_bytes : with_separators, kMaxFormulaLength);
+}
+
+std::string increase_text(const CostChange& cost) {
+  if (cost.increase == 0) return "none";
+  return cost.increase ? fmt::format("{:+.2f}%", *cost.increase * 100) : "?";
+}
+
+/// Empty if it is within the limit.
+std::string limit_text(const CostChange& cost) {
+  if (cost.is_within_limit == Truth::Unknown) return "not shown to be within --max-increase; give sizes";
+  return cost.is_within_limit == Truth::No ? "above --max-increase" : "";
+}
+
 Table cost_table(const Diff& diff) {
-  constexpr std::array kLabels = {"MACs", "parameters", "peak memory"};
   Table table({{"cost"}, {"old", true}, {"new", true}, {"change", true}, {"gate"}});
-  for (size_t i = 0; i < diff.costs.size(); ++i) {
-    const CostChange& cost = diff.costs[i];
-    const NumberFormat format = cost.name == "peak_memory" ? as_bytes : with_separators;
-    std::string change = cost.increase ? fmt::format("{:+.2f}%", *cost.increase * 100) : "?";
-    if (cost.increase == 0) change = "none";
-    std::string gate = cost.is_within_limit == Truth::No ? "above --max-increase" : "";
-    if (cost.is_within_limit == Truth::Unknown) gate = "not shown to be within --max-increase; give sizes";
-    table.add({kLabels.at(i), figure_text(cost.before, format, kMaxFormulaLength),
-               figure_text(cost.after, format, kMaxFormulaLength), change, gate},
-              gate.empty() ? Tone::Plain : Tone::Bad);
+  for (const CostChange& cost : diff.costs) {
+    table.add({label_of(cost), amount_text(cost, cost.before), amount_text(cost, cost.after), increase_text(cost),
+               limit_text(cost)},
+              cost.is_within_limit == Truth::Yes ? Tone::Plain : Tone::Bad);
   }
   return table;
 }
@@ -73,13 +86,6 @@ Difference in_brief(Difference node) {
   return node;
 }
 
-std::string node_counts(const Diff& diff) {
-  const auto added = std::ranges::count(diff.nodes, "", &Difference::before);
-  const auto removed = std::ranges::count(diff.nodes, "", &Difference::after);
-  return fmt::format("Nodes: {} added, {} removed, {} changed, {} renamed", added, removed,
-                     std::ssize(diff.nodes) - added - removed, diff.renamed_nodes);
-}
-
 void add_target(std::vector<Section>& sections, const PlacementChange& target, const Gate& gate, bool all) {
   Section section{.title = target.after.description, .table = Table({{"placement"}, {"old", true}, {"new", true}})};
   const auto add = [&](std::string label, const auto& cell) {
@@ -108,6 +114,8 @@ void add_target(std::vector<Section>& sections, const PlacementChange& target, c
 std::vector<Section> sections_of(const DiffReport& report, bool all) {
   const Diff& diff = report.diff;
   std::vector<Section> sections = {{.table = cost_table(diff)}};
+  if (!diff.interface_breaks.empty())
+    sections.push_back({.title = "Changes that break callers", .lines = diff.interface_breaks});
   add_differences(sections, "Inputs", "input", diff.inputs, all);
   add_differences(sections, "Outputs", "output", diff.outputs, all);
   add_differences(sections, "Accepted sizes", "constraint", diff.constraints, all);
@@ -137,6 +145,21 @@ Json differences_json(const std::vector<Difference>& list) {
 }
 
 }  // namespace
+
+std::string node_counts(const Diff& diff) {
+  const auto added = std::ranges::count(diff.nodes, "", &Difference::before);
+  const auto removed = std::ranges::count(diff.nodes, "", &Difference::after);
+  return fmt::format("Nodes: {} added, {} removed, {} changed, {} renamed", added, removed,
+                     std::ssize(diff.nodes) - added - removed, diff.renamed_nodes);
+}
+
+std::string cost_change_text(const CostChange& cost) {
+  if (cost.increase == 0) return label_of(cost) + ": the same";
+  std::string text =
+      fmt::format("{}: from {} to {}", label_of(cost), amount_text(cost, cost.before), amount_text(cost, cost.after));
+  if (cost.increase) text += fmt::format(" ({})", increase_text(cost));
+  return cost.is_within_limit == Truth::Yes ? text : text + ", " + limit_text(cost);
+}
 
 std::string diff_text(const DiffReport& report, const Style& style, bool all) {
   const Verdict verdict = verdict_of(report);
@@ -179,6 +202,7 @@ std::string diff_json(const DiffReport& report) {
                        {"constraints", differences_json(diff.constraints)},
                        {"opsets", differences_json(diff.opsets)},
                        {"operators", differences_json(diff.operators)},
+                       {"interface_breaks", diff.interface_breaks},
                        {"renamed_nodes", diff.renamed_nodes},
                        {"nodes", differences_json(diff.nodes)},
                        {"targets", Json::array()}});

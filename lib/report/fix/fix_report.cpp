@@ -19,7 +19,7 @@ constexpr size_t kMaxFormulaLength = 100;
 Table comparison(const FixReport& report) {
   const rewrite::Fixed& fixed = *report.fixed;
   Table table({{""}, {"before", true}, {"after", true}});
-  table.add({"nodes", with_separators(fixed.before.model->graph.nodes.size()),
+  table.add({"nodes", with_separators(fixed.original().model->graph.nodes.size()),
              with_separators(fixed.after->model->graph.nodes.size())});
   const auto macs = [](const Figure& figure) { return figure_text(figure, with_separators, kMaxFormulaLength); };
   const bool is_same = to_string(report.macs_before.count) == to_string(report.macs_after.count);
@@ -54,8 +54,8 @@ std::string fix_text(const FixReport& report, const Style& style, bool all) {
   text += "\n\n" + changes_text(fixed.log, style, all) + comparison(report).to_text(style, 2) +
           conditions_text(fixed.log, style);
   if (fixed.placement_after) {
-    const CheckResult remaining = {report.output, *fixed.placement_after};
-    text += '\n' + skipped_text(fixed.skipped, style, all) + check_text({&remaining, 1}, report.gate, style, all);
+    const CheckResult remaining = {report.output, *fixed.placement_after, report.gate};
+    text += '\n' + skipped_text(fixed.skipped, style, all) + check_text({&remaining, 1}, style, all);
     text += "Rewrites meet the published rules; they were not tried on a device.\n";
   }
   return report.verification ? text + verification_text(*report.verification, style) : text;
@@ -69,7 +69,7 @@ std::string fix_json(const FixReport& report) {
       {{"schema", kJsonSchema},
        {"model", report.model},
        {"output", report.output},
-       {"before", side_json(fixed.before, report.macs_before, fixed.placement_before, report.gate)},
+       {"before", side_json(fixed.original(), report.macs_before, fixed.placement_before, report.gate)},
        {"after", side_json(*fixed.after, report.macs_after, fixed.placement_after, report.gate)},
        {"conditions", fixed.log.conditions},
        {"changes", changes_json(fixed.log)},

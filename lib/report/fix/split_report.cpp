@@ -67,8 +67,8 @@ std::string split_text(const SplitReport& report, const Style& style, bool all) 
     const std::optional<Placement>& placement = report.parts[i].placement;
     text += interface_text(report.files[i], report.parts[i].snapshot.analysis, style);
     if (placement && report.gate.verdict(*placement) != Verdict::Pass) {
-      const CheckResult remaining = {report.files[i], *placement};
-      text += '\n' + check_text({&remaining, 1}, report.gate, style, all);
+      const CheckResult remaining = {report.files[i], *placement, report.gate};
+      text += '\n' + check_text({&remaining, 1}, style, all);
     } else if (placement && !placement->build_command.empty()) {
       text += "  " + printable(placement->build_command) + '\n';
     }

@@ -124,7 +124,7 @@ std::string Table::to_csv() const {
 
 std::string markdown_text(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     if (std::string_view("\\`*_[]<>|&~#$@").find(c) != std::string_view::npos) escaped += '\\';
     escaped += c;
   }

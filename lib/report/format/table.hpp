@@ -47,7 +47,7 @@ class Table {
   std::vector<Line> rows_;
 };
 
-/// With everything that Markdown or HTML could act on escaped.
+/// Printable, with everything that Markdown or HTML could act on escaped.
 std::string markdown_text(std::string_view text);
 
 }  // namespace onnxscope

@@ -24,7 +24,8 @@ class PageData {
     for (const NodeCost& node : profile.nodes) rows_.emplace(node.name, rows_.size());
   }
 
-  Json document(std::span<const Placement> placements, const Gate& gate, std::span<const Drawing> drawings) && {
+  Json document(std::span<const Placement> placements, const Gate& gate, std::span<const Drawing> drawings,
+                const std::string& check_command) && {
     Json page = {{"model", printable(analysis_.model->path.filename().string())},
                  {"symbols", symbols()},
                  {"constraints", constraints()},
@@ -32,6 +33,8 @@ class PageData {
                  {"outputs", tensors(analysis_.main.outputs)},
                  {"nodes", nodes()},
                  {"memory", memory()},
+                 {"hasShapeArithmetic", has_shape_arithmetic()},
+                 {"checkCommand", printable(check_command)},
                  {"targets", Json::array()},
                  {"drawings", Json::array()}};
     for (const Placement& placement : placements) page["targets"].push_back(target(placement, gate));
@@ -46,6 +49,8 @@ class PageData {
     if (is_new) formulas_.push_back(text);
     return entry->second;
   }
+
+  Json condition(const std::string& text) { return text.empty() ? Json() : Json(formula(text)); }
 
   Json shape(const Value& value) {
     if (!value.shape) return printable(describe(value));
@@ -70,6 +75,7 @@ class PageData {
       const bool is_defined = symbol->min && symbol->min == symbol->max;
       list.push_back({{"name", symbol->name},
                       {"isInput", symbol->kind == SymbolKind::Input},
+                      {"least", symbol->range.low == 0 ? 0 : 1},
                       {"definition", is_defined ? Json(formula(to_string(*symbol->min))) : Json()},
                       {"most", symbol->max ? Json(formula(to_string(*symbol->max))) : Json()}});
     }
@@ -104,6 +110,11 @@ class PageData {
     return list;
   }
 
+  bool has_shape_arithmetic() const {
+    return std::ranges::any_of(profile_.nodes,
+                               [](const NodeCost& node) { return node.step->origin() == Origin::Shapes; });
+  }
+
   Json row_of(const std::string& name) const {
     const auto found = rows_.find(name);
     return found == rows_.end() ? Json() : Json(found->second);
@@ -123,7 +134,8 @@ class PageData {
     Json findings = Json::array();
     for (const Finding* finding : group.findings) {
       findings.push_back({finding->node ? row_of(placement.nodes[*finding->node].name) : Json(),
-                          printable(node_label(placement, *finding)), printable(finding->message)});
+                          printable(node_label(placement, *finding)), printable(finding->message),
+                          condition(finding->node_supported_while)});
     }
     const Finding& first = group.first();
     return {{"rule", first.rule->id},
@@ -133,7 +145,10 @@ class PageData {
             {"evidence", to_string(first.rule->evidence)},
             {"log", printable(first.log)},
             {"remedy", printable(remedy_of(group, placement))},
-            {"supportedWhile", first.supported_while.empty() ? Json() : Json(formula(first.supported_while))},
+            {"supportedWhile", condition(first.supported_while)},
+            {"status", to_string(first.status)},
+            {"verdict", to_string(gate.verdict(first))},
+            {"isAboutOpenSizes", first.rule->is_about_open_sizes},
             {"findings", std::move(findings)}};
   }
 
@@ -149,6 +164,7 @@ class PageData {
             {"description", printable(placement.description)},
             {"verdict", to_string(gate.verdict(placement))},
             {"summary", printable(count_line(placement) + ' ' + share_line(placement))},
+            {"hasLimits", gate.min_on_target || gate.max_partitions},
             {"statuses", statuses},
             {"causes", std::move(causes)}};
   }
@@ -186,14 +202,14 @@ std::string script_safe(const Json& data) {
 }  // namespace
 
 std::string html_report(const Profile& profile, std::span<const Placement> placements, const Gate& gate,
-                        std::span<const Drawing> drawings) {
+                        std::span<const Drawing> drawings, const std::string& check_command) {
   const std::string_view page =
 #include "lib/report/html/page/report.html.inc"
       ;
   const std::string_view style =
 #include "lib/report/html/page/report.css.inc"
       ;
-  const std::array<std::string_view, 6> scripts = {
+  const std::array<std::string_view, 7> scripts = {
 #include "lib/report/html/page/formulas.js.inc"
       ,
 #include "lib/report/html/page/page.js.inc"
@@ -204,10 +220,13 @@ std::string html_report(const Profile& profile, std::span<const Placement> place
       ,
 #include "lib/report/html/page/table.js.inc"
       ,
+#include "lib/report/html/page/targets.js.inc"
+      ,
 #include "lib/report/html/page/report.js.inc"
   };
-  return fmt::format(fmt::runtime(page), fmt::arg("style", style), fmt::arg("script", fmt::join(scripts, "\n")),
-                     fmt::arg("data", script_safe(PageData(profile).document(placements, gate, drawings))));
+  return fmt::format(
+      fmt::runtime(page), fmt::arg("style", style), fmt::arg("script", fmt::join(scripts, "\n")),
+      fmt::arg("data", script_safe(PageData(profile).document(placements, gate, drawings, check_command))));
 }
 
 }  // namespace onnxscope

@@ -18,6 +18,6 @@ struct Drawing {
 };
 
 std::string html_report(const Profile& profile, std::span<const Placement> placements, const Gate& gate,
-                        std::span<const Drawing> drawings);
+                        std::span<const Drawing> drawings, const std::string& check_command);
 
 }  // namespace onnxscope

@@ -46,13 +46,14 @@ class InferText {
 
   std::string render() {
     section("Inputs", interface(analysis_.main.inputs));
+    // The long table comes early, so that the answers stay on the screen.
+    section("Tensors", tensors());
+    section("Sizes that depend on data", data_symbols());
+    section("Not resolved, because", root_causes());
     section("Outputs", interface(analysis_.main.outputs));
     section("Accepted sizes", accepted_sizes());
     section("The formulas assume",
             constraints({ConstraintKind::Assumed, all_ ? ConstraintKind::Representable : ConstraintKind::Assumed}));
-    section("Tensors", tensors());
-    section("Sizes that depend on data", data_symbols());
-    section("Not resolved, because", root_causes());
     return text_ + closing_line();
   }
 

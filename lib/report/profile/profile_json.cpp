@@ -24,7 +24,7 @@ void add_figure(Json& entry, const std::string& key, const Figure& figure) {
 }
 
 Json new_entry() {
-  constexpr size_t kMaxKeys = 24;
+  constexpr size_t kMaxKeys = 28;
   Json entry = Json::object();
   entry.get_ref<Json::object_t&>().reserve(kMaxKeys);
   return entry;
@@ -32,6 +32,7 @@ Json new_entry() {
 
 void add_costs(Json& entry, const Costs& costs, const Costs& total) {
   add_figure(entry, "macs", costs.macs);
+  add_figure(entry, "flops", flops(costs));
   append(entry, "params", number(costs.params));
   add_figure(entry, "other_ops", costs.other_ops);
   append(entry, "weight_bytes", number(costs.weight_bytes));
@@ -77,6 +78,28 @@ Json row_json(const Profile& profile, const Row& row) {
   return entry;
 }
 
+Json footprint_json(const Footprint& footprint) {
+  Json entry = {{"weight_bytes", number(footprint.weights)}, {"cache_bytes", to_json(footprint.cache)}};
+  add_figure(entry, "activation_bytes", footprint.activations);
+  add_figure(entry, "total_bytes", footprint.total());
+  return entry;
+}
+
+Json fit_json(const Fit& fit) {
+  return {{"dim", fit.dim->name},
+          {"memory", number(fit.memory)},
+          {"size", fit.size ? Json(*fit.size) : Json()},
+          {"total_bytes", number(fit.bytes)},
+          {"limited_by", fit.is_limited_by_model ? "model" : "memory"}};
+}
+
+Json phase_json(const PhaseReport& report) {
+  Json entry = {
+      {"name", report.phase.name}, {"dims", report.phase.dims}, {"footprint", footprint_json(report.footprint)}};
+  add_costs(entry, report.costs, report.costs);
+  return entry;
+}
+
 Json memory_json(const Profile& profile) {
   const Peak& peak = profile.peak;
   Json memory = Json::object();
@@ -88,6 +111,7 @@ Json memory_json(const Profile& profile) {
     tensors.push_back({{"name", profile.analysis->path(*live.tensor)}, {"bytes", to_json(live.bytes)}});
   memory["arena_bytes"] = profile.arena_bytes ? number(*profile.arena_bytes) : Json();
   memory["kv_cache_bytes_per_token"] = profile.kv_cache ? to_json(profile.kv_cache->bytes_per_token) : Json();
+  memory["footprint"] = footprint_json(footprint_of(profile));
   return memory;
 }
 
@@ -130,6 +154,9 @@ std::string profile_json(const ProfileReport& report) {
     if (!node.why_incomplete) continue;
     document["uncounted"].push_back({{"node", node.name}, {"op", node.step->node->op}, {"why", *node.why_incomplete}});
   }
+  document["weights"]["not_learned_params"] = number(report.traced_constants);
+  if (report.fit) document["fit"] = fit_json(*report.fit);
+  for (const PhaseReport& phase : report.phases) document["phases"].push_back(phase_json(phase));
   for (const SweepPoint& point : report.sweep) document["sweep"].push_back(sweep_json(point));
   for (const BudgetResult& result : report.budgets) {
     const Json most = result.most ? number(*result.most) : Json();

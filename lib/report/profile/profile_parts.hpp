@@ -18,6 +18,7 @@ bool has_formulas(const Profile& profile);
 
 /// The rows with their total, or the sweep.
 Table main_table(const ProfileReport& report);
+Table phases_table(std::span<const PhaseReport> phases);
 
 /// A line of the summary. One without a label continues the last.
 struct Fact {

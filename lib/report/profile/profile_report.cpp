@@ -36,4 +36,13 @@ std::string budget_text(const BudgetResult& result) {
                      amount(result.budget));
 }
 
+Figure flops(const Costs& costs) {
+  return {.count = costs.macs.count * 2, .complete = costs.macs.complete};
+}
+
+Figure bytes_moved(const Costs& costs) {
+  Figure moved = costs.bytes_read;
+  return moved += costs.bytes_written;
+}
+
 }  // namespace onnxscope

@@ -5,11 +5,19 @@
 #include <vector>
 
 #include "lib/profile/budget.hpp"
+#include "lib/profile/decoding.hpp"
+#include "lib/profile/footprint.hpp"
 #include "lib/profile/rollup.hpp"
 #include "lib/profile/sweep.hpp"
 #include "lib/report/format/table.hpp"
 
 namespace onnxscope {
+
+struct PhaseReport {
+  DecodingPhase phase;
+  Costs costs;
+  Footprint footprint;
+};
 
 struct ProfileReport {
   const Profile* profile = nullptr;
@@ -17,6 +25,11 @@ struct ProfileReport {
   std::vector<Row> rows;
   std::vector<SweepPoint> sweep;  // if there is one, it takes the place of the rows in tables
   std::vector<BudgetResult> budgets;
+  /// The parameters that were not learned.
+  Wide traced_constants = 0;
+  // For people, either of these is the whole answer.
+  std::optional<Fit> fit;
+  std::vector<PhaseReport> phases;
   /// Hints on how the rows were chosen.
   std::vector<std::string> remarks;
 };
@@ -30,6 +43,9 @@ std::string budget_text(const BudgetResult& result);
 
 // For the formats.
 std::string_view to_string(GroupBy by);
+/// Two for each MAC.
+Figure flops(const Costs& costs);
+Figure bytes_moved(const Costs& costs);
 std::string shapes_text(const std::vector<const Tensor*>& tensors);
 /// "compute" or "memory"; empty without a roofline or without work.
 std::string_view bound_by(const Costs& costs);

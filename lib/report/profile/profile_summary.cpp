@@ -13,11 +13,6 @@ constexpr size_t kMaxFormulaLength = 400;
 constexpr size_t kPeakTensorsListed = 3;
 constexpr size_t kUncountedKindsListed = 8;
 
-Figure bytes_moved(const Costs& costs) {
-  Figure moved = costs.bytes_read;
-  return moved += costs.bytes_written;
-}
-
 std::string in_full(Wide number) {
   return number < 1000 ? with_separators(number)
                        : fmt::format("{} ({})", with_separators(number), with_si_prefix(number));
@@ -34,6 +29,22 @@ std::string weights_text(const Profile& profile) {
     text += fmt::format("; and {} of scales and other constants", as_bytes(profile.other_constant_bytes));
   }
   return text;
+}
+
+std::string flops_text(const Costs& total) {
+  if (!total.macs.count.smallest().number()) return "2 for each MAC, without the other ops";
+  return figure_text(flops(total), in_full, kMaxFormulaLength) + ", at 2 for each MAC and without the other ops";
+}
+
+void add_total_memory(std::vector<Fact>& facts, const Profile& profile) {
+  // A sum of formulas would tell no more than its parts.
+  if (!profile.peak.bytes.number()) return;
+  const Footprint footprint = footprint_of(profile);
+  const auto bytes = [](const Figure& figure) { return figure_text(figure, as_bytes, kMaxFormulaLength); };
+  const std::string cache = profile.kv_cache ? fmt::format(", {} of cache", bytes({.count = footprint.cache})) : "";
+  facts.push_back({.label = "total memory",
+                   .text = fmt::format("{}: {} of weights{} and {} of activations", bytes(footprint.total()),
+                                       as_bytes(footprint.weights), cache, bytes(footprint.activations))});
 }
 
 void add_memory_facts(std::vector<Fact>& facts, const Profile& profile) {
@@ -87,10 +98,18 @@ std::vector<Fact> facts_of(const ProfileReport& report) {
   const Profile& profile = *report.profile;
   const Costs& total = profile.total;
   std::vector<Fact> facts = {{.label = "MACs", .text = figure_text(total.macs, in_full, kMaxFormulaLength)},
+                             {.label = "FLOPs", .text = flops_text(total)},
                              {.label = "other ops", .text = figure_text(total.other_ops, in_full, kMaxFormulaLength)},
                              {.label = "parameters", .text = in_full(total.params)}};
+  if (report.traced_constants > 0) {
+    facts.push_back({.text = fmt::format("{} learned, and {} in constants that the model's code computes",
+                                         with_separators(total.params - report.traced_constants),
+                                         with_separators(report.traced_constants)),
+                     .tone = Tone::Faint});
+  }
   if (total.params > 0) facts.push_back({.label = "weights", .text = weights_text(profile)});
   add_memory_facts(facts, profile);
+  add_total_memory(facts, profile);
   if (const auto intensity = total.intensity()) {
     facts.push_back({.label = "intensity",
                      .text = fmt::format("{:.1f} operations per byte, of {} moved", *intensity,

@@ -13,18 +13,25 @@ constexpr size_t kLabelWidth = 13;
 
 std::vector<std::string> remarks_of(const ProfileReport& report) {
   std::vector<std::string> remarks = report.sweep.empty() ? report.remarks : std::vector<std::string>();
-  std::vector<std::string> open;
-  for (const InputSymbol& input : report.profile->analysis->input_symbols) {
-    const bool swept = !report.sweep.empty() &&
-                       std::ranges::count(report.sweep.front().sizes, input.symbol, &Bindings::value_type::first) > 0;
-    const bool is_free = simplify(input.symbol->atom->expr).as_symbol() == input.symbol;
-    if (!input.pinned && !swept && is_free) open.push_back(input.symbol->name + "=N");
-  }
+  std::vector<std::string> open = open_dims(*report.profile->analysis);
+  for (const auto& [symbol, size] : report.sweep.empty() ? Bindings() : report.sweep.front().sizes)
+    std::erase(open, symbol->name);
   if (has_formulas(*report.profile) && !open.empty()) {
-    remarks.push_back(
-        fmt::format("For numbers, add --dim {} or --shape. --json has long formulas in full.", fmt::join(open, ",")));
+    remarks.push_back(fmt::format("For numbers, add --dim {}=N or --shape. --json has long formulas in full.",
+                                  fmt::join(open, "=N,")));
   }
   return remarks;
+}
+
+std::string fit_text(const Fit& fit) {
+  const std::string& name = fit.dim->name;
+  if (!fit.size) {
+    return fmt::format("No accepted {} fits in {}; the smallest takes {}.", name, as_bytes(fit.memory),
+                       as_bytes(fit.bytes));
+  }
+  return fmt::format("{}={} is the largest {}. It takes {} of {}.", name, *fit.size,
+                     fit.is_limited_by_model ? "that the model accepts" : "accepted size that fits",
+                     as_bytes(fit.bytes), as_bytes(fit.memory));
 }
 
 }  // namespace
@@ -52,6 +59,8 @@ bool has_formulas(const Profile& profile) {
 }
 
 std::string profile_text(const ProfileReport& report, const Style& style) {
+  if (report.fit) return wrapped(fit_text(*report.fit), 0, style.prose_width()) + '\n';
+  if (!report.phases.empty()) return phases_table(report.phases).to_text(style);
   std::string text = main_table(report).to_text(style) + '\n';
   for (const auto& [label, fact, tone] : facts_of(report)) {
     text += style.paint(Tone::Strong, fmt::format("{:{}}", label, kLabelWidth)) + style.paint(tone, fact) + '\n';
@@ -63,12 +72,14 @@ std::string profile_text(const ProfileReport& report, const Style& style) {
 }
 
 std::string profile_markdown(const ProfileReport& report) {
+  if (report.fit) return markdown_text(fit_text(*report.fit)) + '\n';
+  if (!report.phases.empty()) return phases_table(report.phases).to_markdown();
   std::string text = main_table(report).to_markdown() + '\n';
   for (const Fact& fact : facts_of(report)) {
     text += fact.label.empty() ? "  - " : fmt::format("- **{}:** ", fact.label);
-    text += markdown_text(printable(fact.text)) + '\n';
+    text += markdown_text(fact.text) + '\n';
   }
-  for (const std::string& remark : remarks_of(report)) text += '\n' + markdown_text(printable(remark)) + '\n';
+  for (const std::string& remark : remarks_of(report)) text += '\n' + markdown_text(remark) + '\n';
   return text;
 }
 

@@ -30,6 +30,7 @@ inline constexpr Rule kDynamicShape = {
         "shapes, trtexec sets each open dim to 1.",
     .remedy = "Give the sizes with --shape or --dim, and build with the same minimum, optimum and maximum shape.",
     .source = kGuide,
+    .is_about_open_sizes = true,
 };
 
 inline constexpr Rule kUnknownShape = {

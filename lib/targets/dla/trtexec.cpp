@@ -5,19 +5,11 @@
 
 #include <algorithm>
 
+#include "lib/support/arguments.hpp"
 #include "lib/targets/dla/platform.hpp"
 
 namespace onnxscope::dla {
 namespace {
-
-/// Names come from the model, so a shell must take them as text.
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
-  if (text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + '\'';
-}
 
 /// trtexec refuses a shape for a model that has no dynamic input.
 std::vector<std::string> given_shapes(const Analysis& analysis) {

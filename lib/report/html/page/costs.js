@@ -27,7 +27,7 @@ function showRollUp(/** @type {HTMLElement} */ table, /** @type {(node: object) 
     return [element("td", { className: "number", title: inFull(part) }, (isComplete ? "" : "≥ ") + inUnits(part)), bar];
   };
   const titles = ["", "MACs", "", "parameters", ""].map((title) => element("th", { className: "number" }, title));
-  const rows = groups.map((g) => tableRow(g.name, ...cells(g.macs, whole.macs, g.isComplete), ...cells(g.params, whole.params, true)));
+  const rows = groups.map((g) => tableRow(breakable(g.name), ...cells(g.macs, whole.macs, g.isComplete), ...cells(g.params, whole.params, true)));
   table.replaceChildren(tableRow(...titles), ...rows);
 }
 

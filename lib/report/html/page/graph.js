@@ -1,5 +1,10 @@
 // The drawings that Graphviz made, with pan and zoom.
 
+const PAN_STEPS = { ArrowLeft: [-60, 0], ArrowRight: [60, 0], ArrowUp: [0, -60], ArrowDown: [0, 60] };
+const ZOOM_STEPS = { "+": 1 / 1.4, "=": 1 / 1.4, "-": 1.4 };
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
 class GraphPane {
   constructor(/** @type {(position: number) => void} */ onChoose) {
     this.pane = byId("graph");
@@ -15,15 +20,26 @@ class GraphPane {
       this.wasDragged = true;
       this.pan(-event.movementX, -event.movementY);
     };
+    // The wheel alone scrolls the page.
     this.pane.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
-      if (event.ctrlKey || event.metaKey) this.zoom(event.deltaY > 0 ? 1.15 : 1 / 1.15);
-      else this.pan(event.deltaX, event.deltaY);
+      this.zoom(event.deltaY > 0 ? 1.15 : 1 / 1.15);
     });
-    this.pane.onclick = (event) => {
-      const steps = this.drawing.boxes[event.target.closest(".node")?.id.replace("box", "")];
-      if (!this.wasDragged && steps?.length > 0) onChoose(steps[0]);
+    const chooseBox = (target) => {
+      const steps = this.stepsIn(target.closest(".node"));
+      if (steps.length > 0) onChoose(steps[0]);
     };
+    this.pane.onclick = (event) => this.wasDragged || chooseBox(event.target);
+    this.pane.onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (Object.hasOwn(PAN_STEPS, event.key)) this.pan(...PAN_STEPS[event.key]);
+      else if (Object.hasOwn(ZOOM_STEPS, event.key)) this.zoom(ZOOM_STEPS[event.key]);
+      else if (event.key === "Enter" || event.key === " ") chooseBox(event.target);
+      else return;
+      event.preventDefault();
+    };
+    this.pane.addEventListener("focusin", (event) => event.target.matches(".node:focus-visible") && this.centre(event.target));
     this.show(DATA.drawings.length > 1 ? 1 : 0);
   }
 
@@ -35,18 +51,37 @@ class GraphPane {
     this.pane.replaceChildren(this.svg ?? this.drawing.whyMissing);
     const { width, height } = this.svg?.viewBox.baseVal ?? { width: 1, height: 1 };
     this.whole = { width, height };
-    const readableWidth = Math.min(width, this.pane.clientWidth * 1.2);
-    this.look(readableWidth / 2, (readableWidth * this.aspect()) / 2, readableWidth);
+    for (const box of this.pane.querySelectorAll(".node")) {
+      if (this.stepsIn(box).length > 0) box.setAttribute("tabindex", 0);
+    }
+    this.lookAtHeadline();
+    if (this.selected !== undefined) this.reveal(this.selected);
+  }
+
+  stepsIn(/** @type {Element | null} */ box) {
+    return this.drawing.boxes[box?.id.replace("box", "")] ?? [];
+  }
+
+  /** The top of the drawing, as large as the whole of its headline allows. */
+  lookAtHeadline() {
+    const words = [...this.pane.querySelectorAll(".graph > text")].map((text) => text.getBBox());
+    const [left, right] = [Math.min(...words.map(({ x }) => x)), Math.max(...words.map(({ x, width }) => x + width))];
+    const margin = 24;
+    const width = Math.max(Math.min(this.whole.width, this.pane.clientWidth * 1.2), right - left + 2 * margin);
+    const centre = clamp(words.length > 0 ? (left + right) / 2 : 0, width / 2, Math.max(this.whole.width - width / 2, width / 2));
+    this.look(centre, (width * this.aspect()) / 2, width);
   }
 
   aspect() {
     return this.pane.clientHeight / this.pane.clientWidth;
   }
 
-  /** Centres the view on a point of the drawing. */
-  look(x, y, width) {
-    this.view = { x, y, width };
+  /** Centres the view on a point, or as near to it as keeps some of the drawing in sight. */
+  look(wantedX, wantedY, width) {
     const height = width * this.aspect();
+    const x = clamp(wantedX, 0, Math.max(this.whole.width, width / 2));
+    const y = clamp(wantedY, 0, Math.max(this.whole.height, height / 2));
+    this.view = { x, y, width };
     this.svg?.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
   }
 
@@ -60,14 +95,36 @@ class GraphPane {
     this.look(this.view.x + right * scale, this.view.y + down * scale, this.view.width);
   }
 
-  /** Marks and centres the box that holds a node, if one does. */
-  reveal(/** @type {number} */ position) {
-    this.pane.querySelector(".selected")?.classList.remove("selected");
-    const box = byId(`box${this.drawing.boxes.findIndex((steps) => steps.includes(position))}`);
-    if (box === null) return;
-    box.classList.add("selected");
-    this.look(this.view.x, this.view.y, Math.min(this.view.width, this.pane.clientWidth * 1.2));
+  centre(/** @type {Element} */ box) {
     const [inner, outer] = [box.getBoundingClientRect(), this.pane.getBoundingClientRect()];
     this.pan((inner.left + inner.right - outer.left - outer.right) / 2, (inner.top + inner.bottom - outer.top - outer.bottom) / 2);
+  }
+
+  boxOf(node) {
+    return byId(`box${this.drawing.boxes.findIndex((steps) => steps.includes(node.position))}`);
+  }
+
+  /** Without Graphviz nothing is drawn, so nothing is hidden either. */
+  holds(node) {
+    return this.svg === null || this.boxOf(node) !== null;
+  }
+
+  /** Marks and centres the box that holds a node, if one does. A box can stand for many nodes, so it gets a label. */
+  reveal(node) {
+    this.selected = node;
+    this.pane.querySelector(".selected")?.classList.remove("selected");
+    byId("chosen")?.remove();
+    const box = this.boxOf(node);
+    if (box === null) return;
+    box.classList.add("selected");
+    const { x, y, width } = box.getBBox();
+    const label = document.createElementNS(this.svg.namespaceURI, "text");
+    for (const [name, value] of Object.entries({ id: "chosen", x: x + width / 2, y: y - 8 })) label.setAttribute(name, value);
+    const others = this.stepsIn(box).length - 1;
+    label.textContent = `${node.name} (${node.op})${others > 0 ? ` is one of ${others + 1} here` : ""}`;
+    box.parentNode.append(label);
+    const readable = Math.min(this.view.width, this.pane.clientWidth * 1.2);
+    this.look(this.view.x, this.view.y, Math.max(readable, label.getBBox().width * 1.1, width * 1.1));
+    this.centre(box);
   }
 }

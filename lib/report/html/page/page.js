@@ -8,9 +8,7 @@ const NODES = (() => {
   const names = [];
   const named = (entry) => (typeof entry === "string" ? names[names.push(entry) - 1] : names[entry]);
   return DATA.nodes.map(([name, op, shape, macs, params, position, modules], row) => {
-    const statuses = DATA.targets.map((target) => STATUSES[target.statuses[row]]);
-    const searchable = [name, op, ...statuses].join(" ").toLowerCase();
-    return { row, name, op, shape, macs, params, position, modules: modules.map(named), statuses, searchable };
+    return { row, name, op, shape, macs, params, position, modules: modules.map(named), statuses: [] };
   });
 })();
 
@@ -25,6 +23,11 @@ function element(/** @type {string} */ tag, properties = {}, ...children) {
 
 function tableRow(/** @type {(string | HTMLElement)[]} */ ...cells) {
   return element("tr", {}, ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : element("td", {}, cell))));
+}
+
+/** A name that wraps only after its slashes and dots. */
+function breakable(/** @type {string} */ name) {
+  return element("span", {}, ...name.split(/(?<=[/.])/).flatMap((part) => [part, element("wbr")]));
 }
 
 const inFull = (/** @type {bigint | number | null} */ number) => number?.toLocaleString("en-US") ?? "?";

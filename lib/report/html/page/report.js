@@ -1,94 +1,121 @@
-// Puts the page together.
+// Puts the page together. The sizes, the theme and the selection are kept in the URL.
 
-const MOST_FINDINGS_LISTED = 200;
+/** The targets at the current sizes. */
+let targets = [];
+let selectedRow = null;
 
 const nodeTable = new NodeTable(select);
 const graphPane = new GraphPane((position) => select(NODES.find((node) => node.position === position).row));
+const sizeFields = () => [...byId("sizes").querySelectorAll("input")];
+
+function remember(/** @type {string} */ key, /** @type {string} */ value) {
+  const state = new URLSearchParams(location.hash.slice(1));
+  state.set(key, value);
+  history.replaceState(null, "", `#${state}`);
+}
+
+function showSelection() {
+  if (selectedRow === null) return;
+  const node = NODES[selectedRow];
+  const macs = node.macs === null ? "not counted" : DATA.formulas[node.macs];
+  const lines = findingsOf(targets, node.row);
+  if (!graphPane.holds(node)) lines.push("It is hidden in the graph, as constants and shape arithmetic are; report --all draws it.");
+  const heading = element("p", {}, element("b", {}, node.name), ` gives ${shapeText(node.shape)}; MACs: ${macs}`);
+  byId("selection").replaceChildren(heading, ...lines.map((line) => element("p", {}, line)));
+}
 
 function select(/** @type {number} */ row) {
+  selectedRow = row;
   nodeTable.reveal(NODES[row]);
-  graphPane.reveal(NODES[row].position);
+  graphPane.reveal(NODES[row]);
+  showSelection();
+  remember("node", NODES[row].name);
 }
 
 function reveal(/** @type {number | null | undefined} */ row) {
   if (NODES[row] === undefined) return;
   select(row);
-  byId("explorer").scrollIntoView({ block: "center" });
+  byId("explorer").scrollIntoView({ block: "start" });
 }
 
-function causeElement(cause, /** @type {number} */ target) {
-  const entry = ([row, label, message]) => {
-    const onclick = () => {
-      graphPane.show(target + 1);
+function showTargets(/** @type {Sizes | null} */ sizes) {
+  targets = DATA.targets.map((target) => targetAt(target, sizes));
+  for (const node of NODES) node.statuses = targets.map((target) => target.statuses[node.row]);
+  const card = (target, index) =>
+    targetCard(target, sizes, (row) => {
+      graphPane.show(index + 1);
       reveal(row);
-    };
-    return element("li", {}, row === null ? label : element("button", { className: "link finding", onclick }, label), label ? ": " : "", message);
-  };
-  const list = element("ul", {}, ...cause.findings.slice(0, MOST_FINDINGS_LISTED).map(entry));
-  if (cause.findings.length > MOST_FINDINGS_LISTED) list.append(element("li", {}, `and ${inFull(cause.findings.length - MOST_FINDINGS_LISTED)} more`));
-  const facts = element("small", {}, ` ${cause.consequence} (${cause.rule}, evidence: ${cause.evidence})`);
-  const summary = element("summary", {}, element("b", { className: cause.severity }, `${cause.severity}: `), cause.title, facts);
-  const log = cause.log ? [element("p", { className: "faint" }, `The runtime says: ${cause.log}`)] : [];
-  const isFirst = DATA.targets[target].causes[0] === cause && cause.severity !== "note";
-  return element("details", { open: isFirst }, summary, list, ...log, element("p", {}, element("b", {}, "Remedy: "), cause.remedy));
-}
-
-function showTargets() {
-  for (const [index, target] of DATA.targets.entries()) {
-    const title = element("h2", {}, element("span", { className: `badge ${target.verdict}` }, target.verdict), target.description);
-    const causes = target.causes.map((cause) => causeElement(cause, index));
-    byId("targets").append(element("div", { className: "card" }, title, element("p", {}, target.summary), ...causes));
-  }
+    });
+  byId("targets").replaceChildren(...targets.map(card));
 }
 
 function showInterface(/** @type {Sizes} */ sizes) {
   for (const side of ["inputs", "outputs"]) {
     const row = ({ name, dtype, shape }) => {
       const atSizes = shapeText(shape, sizes);
-      return tableRow(name, dtype ?? "?", shapeText(shape), atSizes === shapeText(shape) ? "" : atSizes);
+      return tableRow(breakable(name), dtype ?? "?", shapeText(shape), atSizes === shapeText(shape) ? "" : atSizes);
     };
     byId(side).replaceChildren(...DATA[side].map(row));
   }
-  const rows = DATA.constraints.map(({ holds, node, why }) => tableRow(DATA.formulas[holds], node ? `${node}: ${why}` : why));
+  const rows = DATA.constraints.map(({ holds, node, why }) => tableRow(DATA.formulas[holds], breakable(node ? `${node}: ${why}` : why)));
   byId("constraints").replaceChildren(...(rows.length > 0 ? rows : [tableRow("No constraint was found.")]));
 }
 
-function showWarnings(/** @type {Sizes} */ sizes) {
-  const warnings = sizes.broken().map(({ holds, why }) => `These sizes break ${DATA.formulas[holds]} (${why}), so the figures do not hold.`);
-  for (const target of DATA.targets) {
-    const passed = target.causes.filter((cause) => sizes.value(cause.supportedWhile) === 0n);
-    warnings.push(...passed.map((cause) => `At these sizes on ${target.name}: ${cause.title} (${cause.rule}).`));
-  }
-  byId("broken").textContent = warnings.join(" ");
-  byId("broken").hidden = warnings.length === 0;
+function brokenText({ holds, node, why }) {
+  const formula = DATA.formulas[holds];
+  return node ? `The model cannot run at these sizes: ${node} needs ${formula} (${why}).` : `These sizes break ${formula}, which ${why} states.`;
 }
 
 function recompute() {
-  if (!byId("sizes").checkValidity()) return;
-  const sizes = new Sizes(new Map([...byId("sizes").querySelectorAll("input")].map((field) => [field.dataset.symbol, BigInt(field.valueAsNumber)])));
-  showWarnings(sizes);
+  const invalid = sizeFields().filter((field) => !field.checkValidity());
+  const typed = invalid.length > 0 ? [] : sizeFields().map((field) => [field.dataset.symbol, BigInt(field.valueAsNumber)]);
+  const problems = [
+    ...invalid.map((field) => `${field.dataset.symbol} must be a whole number of ${field.min} or more.`),
+    ...new Sizes(new Map(typed)).broken().map(brokenText),
+  ];
+  byId("broken").textContent = problems.join(" ");
+  byId("broken").hidden = problems.length === 0;
+  document.body.classList.toggle("without-figures", problems.length > 0);
+
+  const sizes = new Sizes(new Map(problems.length > 0 ? [] : typed));
+  showTargets(problems.length > 0 ? null : sizes);
   showCosts(sizes);
   showMemory(sizes, reveal);
+  if (problems.length > 0) byId("total-macs").textContent = byId("total-peak").textContent = "?";
   showInterface(sizes);
   nodeTable.update(sizes);
+  showSelection();
 }
 
-function setTheme(/** @type {boolean} */ isDark) {
+function restore() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  const isDark = state.has("theme") ? state.get("theme") === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   document.documentElement.className = isDark ? "dark" : "light";
+  for (const field of sizeFields()) field.value = state.get(`dim.${field.dataset.symbol}`) ?? field.defaultValue;
+  recompute();
+  const chosen = NODES.find((node) => node.name === state.get("node"));
+  if (chosen !== undefined) select(chosen.row);
 }
 
 document.title = `${DATA.model} - onnxscope`;
 byId("model").textContent = DATA.model;
 for (const [name, size] of Sizes.example().chosen) {
-  const field = element("input", { type: "number", min: 1, max: Number.MAX_SAFE_INTEGER, required: true, value: size });
+  const min = DATA.symbols.find((symbol) => symbol.name === name).least;
+  const field = element("input", { type: "number", min, max: Number.MAX_SAFE_INTEGER, required: true, defaultValue: size });
   field.dataset.symbol = name;
   byId("sizes").append(element("label", {}, name, field));
 }
 const modulesAt = (depth) => new Set(NODES.map((node) => node.modules[depth - 1])).size;
 byId("depth").value = [1, 2, 3].find((depth) => modulesAt(depth) > 3) ?? 1;
-byId("sizes").oninput = byId("depth").oninput = recompute;
+byId("depth").oninput = recompute;
+byId("sizes").oninput = (event) => {
+  remember(`dim.${event.target.dataset.symbol}`, event.target.value);
+  recompute();
+};
 byId("sizes").onsubmit = (event) => event.preventDefault();
-byId("theme").onclick = () => setTheme(document.documentElement.className !== "dark");
-setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
-showTargets();
-recompute();
+byId("theme").onclick = () => {
+  document.documentElement.className = document.documentElement.className === "dark" ? "light" : "dark";
+  remember("theme", document.documentElement.className);
+};
+addEventListener("hashchange", restore);
+restore();

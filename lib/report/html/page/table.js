@@ -1,22 +1,27 @@
 // The table of nodes. Only the rows in view exist as elements.
 
 const ROW_HEIGHT = 24;
+const CHARACTER_WIDTH = 7;
+const ROW_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 18, PageUp: -18, End: Infinity, Home: -Infinity };
+
+const searchText = (node) => [node.name, node.op, ...node.statuses].join(" ").toLowerCase();
 
 class NodeTable {
   constructor(/** @type {(row: number) => void} */ onChoose) {
     this.onChoose = onChoose;
     const count = (key) => ({ key: (node) => this.sizes.value(node[key]) ?? -1n, text: (node) => inFull(this.sizes.value(node[key])), isNumber: true });
     const elements = (node) => (Array.isArray(node.shape) ? node.shape : []).reduce((n, dim) => n * (this.sizes.value(dim) ?? 0n), 1n);
+    const longestName = NODES.reduce((longest, node) => Math.max(longest, node.name.length), 12);
     this.columns = [
-      { title: "#", width: "38px", key: (node) => node.row, text: (node) => node.row + 1, className: () => "faint" },
-      { title: "node", width: "minmax(120px, 3fr)", text: (node) => node.name },
-      { title: "operator", width: "minmax(70px, 1fr)", text: (node) => node.op },
-      { title: "output", width: "minmax(110px, 1.6fr)", key: elements, text: (node) => shapeText(node.shape, this.sizes) },
-      { title: "MACs", width: "112px", ...count("macs") },
-      { title: "parameters", width: "96px", ...count("params") },
+      { title: "#", width: "48px", key: (node) => node.row, text: (node) => node.row + 1, className: () => "faint" },
+      { title: "node", width: `min(${longestName * CHARACTER_WIDTH}px, 48cqw)`, text: (node) => node.name, className: () => "name" },
+      { title: "operator", width: "minmax(100px, 1fr)", text: (node) => node.op },
+      { title: "output", width: "minmax(120px, 1.6fr)", key: elements, text: (node) => shapeText(node.shape, this.sizes) },
+      { title: "MACs", width: "122px", ...count("macs") },
+      { title: "parameters", width: "106px", ...count("params") },
       ...DATA.targets.map((target, i) => ({
         title: target.name,
-        width: "72px",
+        width: "82px",
         key: (node) => -STATUSES.indexOf(node.statuses[i]),
         text: (node) => node.statuses[i],
         className: (node) => node.statuses[i],
@@ -31,6 +36,12 @@ class NodeTable {
     }
     byId("search").oninput = () => this.update(this.sizes);
     byId("table").onscroll = () => this.draw();
+    byId("table").onkeydown = (event) => {
+      if (!Object.hasOwn(ROW_STEPS, event.key) || this.listed.length === 0) return;
+      event.preventDefault();
+      const position = this.listed.indexOf(this.selected) + ROW_STEPS[event.key];
+      onChoose(this.listed[Math.min(Math.max(position, 0), this.listed.length - 1)].row);
+    };
   }
 
   sortBy(column) {
@@ -46,7 +57,7 @@ class NodeTable {
     this.sizes = sizes;
     const words = byId("search").value.toLowerCase().split(/\s+/);
     const { column, sign } = this.order;
-    const keyed = NODES.filter((node) => words.every((word) => node.searchable.includes(word))).map((node) => [(column.key ?? column.text)(node), node]);
+    const keyed = NODES.filter((node) => words.every((word) => searchText(node).includes(word))).map((node) => [(column.key ?? column.text)(node), node]);
     this.listed = keyed.sort(([a], [b]) => sign * (Number(a > b) - Number(a < b))).map(([, node]) => node);
     byId("matches").textContent = `${inFull(this.listed.length)} of ${inFull(NODES.length)}`;
     byId("rows").style.height = `${this.listed.length * ROW_HEIGHT}px`;
@@ -58,9 +69,9 @@ class NodeTable {
     const rows = this.listed.slice(first, first + 10 + byId("table").clientHeight / ROW_HEIGHT).map((node, i) => {
       const cells = this.columns.map((column) => {
         const className = column.className?.(node) ?? (column.isNumber ? "number" : "");
-        return element("span", { className, role: "cell", title: column.text(node) }, column.text(node));
+        return element("span", { className, role: "cell", title: column.text(node) }, element("bdi", { dir: "ltr" }, column.text(node)));
       });
-      const row = element("div", { className: node === this.selected ? "row selected" : "row", role: "row" }, ...cells);
+      const row = element("div", { className: node === this.selected ? "row selected" : "row", role: "row", ariaSelected: node === this.selected }, ...cells);
       row.style.top = `${(first + i) * ROW_HEIGHT}px`;
       row.onclick = () => this.onChoose(node.row);
       return row;
@@ -79,7 +90,5 @@ class NodeTable {
     const isInView = top >= table.scrollTop && top + 2 * ROW_HEIGHT <= table.scrollTop + table.clientHeight;
     if (!isInView) table.scrollTop = top - table.clientHeight / 2;
     this.draw();
-    const macs = node.macs === null ? "not counted" : DATA.formulas[node.macs];
-    byId("selection").replaceChildren(element("b", {}, node.name), ` gives ${shapeText(node.shape)}; MACs: ${macs}`);
   }
 }

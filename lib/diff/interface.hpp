@@ -1,0 +1,15 @@
+// Whether the code that calls one version of a model can call the next.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/infer/analysis.hpp"
+
+namespace onnxscope {
+
+/// A sentence for each change that breaks a caller. Both analyses must be made without given sizes.
+/// A new output at the end, a dim that becomes open and a dim's new name break nothing.
+std::vector<std::string> interface_breaks(const Analysis& before, const Analysis& after);
+
+}  // namespace onnxscope

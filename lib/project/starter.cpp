@@ -1,0 +1,84 @@
+#include "lib/project/starter.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "lib/report/format/text.hpp"
+#include "lib/support/strings.hpp"
+
+namespace onnxscope {
+namespace {
+
+constexpr size_t kMaxInputsListed = 6;
+
+std::string toml_text(const std::string& text) {
+  const toml::value<std::string> value(text);
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
+/// A usual size for an open dim, by where it first occurs.
+int64_t example_size(const Analysis& analysis, const Symbol* symbol) {
+  for (const Tensor* input : analysis.main.inputs) {
+    const Shape shape = input->value.shape.value_or(Shape());
+    const auto found = std::ranges::find(shape, symbol->atom->expr);
+    if (found == shape.begin() && found != shape.end()) return 1;
+    if (found != shape.end()) return shape.rank() == 4 && is_floating(input->value.dtype) ? 224 : 128;
+  }
+  return 1;
+}
+
+}  // namespace
+
+std::string starter_defaults() {
+  return R"(# `onnxscope ci` checks the models below. A key is an option of `onnxscope check`, with _ for -.
+# A key up here is the default for every model. Paths are relative to this file.
+format = 1
+
+# Where the models must run, such as ["dla@10.3", "hlsl@5.5", "dml"]. `onnxscope targets` lists them.
+targets = ["cpu"]
+
+# Let nodes fall back to another device, as long as most of the work stays on the target.
+# allow_fallback = true
+# min_on_target = "95%"
+
+# Accept today's findings, and fail only on others. `onnxscope ci --update-baseline` writes the file.
+# baseline = "onnxscope-baseline.json"
+
+# Fail if a data file is absent, too short or a Git LFS pointer.
+# require_weights = true
+
+# With `onnxscope ci --base REF`: fail if the MACs, the parameters or the peak memory grow by more.
+# max_increase = "5%"
+)";
+}
+
+std::string starter_entry(const std::string& path, const Analysis& analysis) {
+  std::string text = fmt::format("\n[[model]]\npath = {}\n", toml_text(path));
+  const std::vector<const Tensor*>& inputs = analysis.main.inputs;
+  for (const Tensor* input : std::span(inputs).first(std::min(inputs.size(), kMaxInputsListed))) {
+    text += printable(fmt::format("# Its input {} is {}.", analysis.path(*input), describe(input->value))) + '\n';
+  }
+  if (inputs.size() > kMaxInputsListed) text += fmt::format("# It has {} more.\n", inputs.size() - kMaxInputsListed);
+  std::vector<std::string> dims;
+  for (const InputSymbol& input : analysis.input_symbols) {
+    const std::string& name = input.symbol->name;
+    const std::string key = std::ranges::all_of(name, is_word_character) ? name : toml_text(name);
+    dims.push_back(fmt::format("{} = {}", key, example_size(analysis, input.symbol)));
+  }
+  if (!dims.empty()) {
+    text += fmt::format("# Budgets and some targets need its sizes:\n# dims = {{ {} }}\n", fmt::join(dims, ", "));
+  }
+  return text + "# max_macs = \"5G\"\n";
+}
+
+std::string starter_entry(const std::string& path, std::string_view why_unreadable) {
+  return fmt::format("\n# {}\n# [[model]]\n# path = {}\n", printable(why_unreadable), toml_text(path));
+}
+
+}  // namespace onnxscope

@@ -1,0 +1,123 @@
+// What a change to a model may do: ci --base, and diff --keep-interface.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "tests/cli/project.hpp"
+
+namespace onnxscope::cli {
+namespace {
+
+std::string with_outputs(const std::string& outputs, const std::string& inputs, const std::string& nodes) {
+  return compile_text_model(replace_all(model_text(inputs, nodes, 17), "=> (y)", "=> (" + outputs + ")"));
+}
+
+Outcome diff_of(const std::string& before, const std::string& after) {
+  const Scratch scratch;
+  return onnxscope(
+      {"diff", scratch.write("old.onnx", before), scratch.write("new.onnx", after), "--keep-interface", "--json"});
+}
+
+std::string breaks(const std::string& before, const std::string& after) {
+  const Outcome outcome = diff_of(before, after);
+  const auto list = outcome.parsed()["interface_breaks"].get<std::vector<std::string>>();
+  CHECK(outcome.exit_code == (list.empty() ? 0 : 1));
+  return fmt::format("{}", fmt::join(list, "; "));
+}
+
+}  // namespace
+
+TEST_CASE("init, an edit and ci --base gate a repository" * doctest::test_suite("needs Git")) {
+  const ProjectFolder project;
+  const Scratch& files = project.files();
+  const std::string two_outputs = with_outputs("y, z", kDynamicImage, "y = Relu(x) z = Sigmoid(x)");
+  const auto restore = [&] {
+    project.model("models/static.onnx", kStaticImage);
+    files.write("models/dynamic.onnx", two_outputs);
+    project.model("external/model.onnx", kStaticImage, "y = Conv(x, W[4,4,1,1])");
+    files.write("external/absent", std::string(64, '\0'));
+  };
+  restore();
+  project.commit();
+  REQUIRE(onnxscope({"init", files.path("")}).prints("with 3 models"));
+  CHECK(onnxscope({"init", files.path("")}).complains("exists already"));
+  CHECK(project.ci().exit_code == 0);
+
+  std::string edited = replace_all(files.read("onnxscope.toml"), R"(targets = ["cpu"])", R"(targets = ["dla"])");
+  edited = replace_all(edited, "# max_macs = \"5G\"", "max_macs = 2000");
+  for (const std::string key : {"dims", "require_weights"}) edited = replace_all(edited, "# " + key, key);
+  files.write("onnxscope.toml", edited);
+  const auto failures = [&] {
+    const std::string rules = failing_rules(project.ci({"--base=HEAD", "--json"}));
+    restore();
+    return rules;
+  };
+  CHECK(failures().empty());
+
+  project.model("models/static.onnx", kStaticImage, "y = Exp(x)");
+  CHECK(failures() == "dla/operator gate/new-finding");
+  project.model("external/model.onnx", kStaticImage, "a = Conv(x, W[4,4,1,1]) y = Conv(a, W[4,4,1,1])");
+  CHECK(failures() == "gate/budget");
+  project.model("models/dynamic.onnx", kDynamicImage);
+  CHECK(failures() == "gate/keep-interface");
+  std::filesystem::remove(files.path("external/absent"));
+  CHECK(failures() == "gate/require-weights");
+
+  files.write("onnxscope.toml",
+              replace_all(replace_all(edited, "# max_increase", "max_increase"), "# allow_f", "allow_f"));
+  project.model("models/static.onnx", kStaticImage, "y = Exp(x)");
+  CHECK(failures() == "gate/new-finding");
+  project.model("models/static.onnx", kStaticImage, "a = Relu(x) y = Add(a, x)");
+  CHECK(failures() == "gate/max-increase");
+  CHECK(project.ci({"--base=nowhere"}).complains("there is no such commit"));
+}
+
+TEST_CASE("a model that the base lacks is new" * doctest::test_suite("needs Git")) {
+  const ProjectFolder project;
+  project.model("a.onnx", kStaticImage);
+  project.commit();
+  project.model("new/b.onnx", kStaticImage);
+  const json limits =
+      project.ci_with("format = 1\n[[model]]\npath = '**/*.onnx'\ntargets = []", {"--base=HEAD", "--json"})
+          .parsed()["limits"];
+  CHECK(limits[0]["remarks"] == json{"It is unchanged."});
+  CHECK(limits[1]["remarks"] == json{"It is new."});
+}
+
+TEST_CASE("the changes to inputs that break a caller") {
+  const auto inputs = [](const char* before, const char* after) {
+    return breaks(model_text(before, "y = Size(x)"), model_text(after, "y = Size(x)"));
+  };
+  CHECK(inputs("float[n,3] x", "float[m,3] x").empty());
+  CHECK(inputs("float[1,3] x", "float[n,c] x").empty());
+  CHECK(inputs("float[n,3] x", "float[1,3] x") == "the input x was float[n, 3], and is now float[1, 3]");
+  CHECK(inputs("float[n,m] x", "float[n,n] x") == "the input x was float[n, m], and is now float[n, n]");
+  CHECK(inputs("float[2] x", "double[2] x") == "the input x was float[2], and is now double[2]");
+  CHECK(inputs("float[2] x", "float[2] x, float[2] m") == "the input m is new");
+  CHECK(inputs("float[2] x, float[2] m", "float[2] x") == "the input m is gone");
+  CHECK(breaks(model_text("float[n] x", "y = Size(x)"),
+               model_text("float[k] x", "r = Reshape(x, {-1,2}) y = Size(r)")) == "the sizes must now meet k % 2 == 0");
+}
+
+TEST_CASE("the changes to outputs that break a caller") {
+  const auto model = [](const char* outputs) { return with_outputs(outputs, "float[n] x", "y = Relu(x) z = Neg(x)"); };
+  CHECK(breaks(model("y"), model("y, z")).empty());
+  CHECK(breaks(model("y, z"), model("z")) == "the output y is gone");
+  CHECK(breaks(model("y"), model("z, y")) == "the output y has moved from position 0 to 1");
+  CHECK(breaks(model("y"), model_text("float[k] x", "y = Concat<axis=0>(x, x)", 17)) ==
+        "the output y was float[n], and is now float[2*k]");
+}
+
+TEST_CASE("a default that is written out is no change") {
+  const auto changed = [](const char* before, const char* after) {
+    return diff_of(model_text(kStaticImage, before), model_text(kStaticImage, after)).parsed()["nodes"].size();
+  };
+  CHECK(
+      changed(
+          "y = Conv(x, W[4,4,1,1])",
+          R"(y = Conv<group=1, strides=[1,1], pads=[0,0,0,0], kernel_shape=[1,1], auto_pad="NOTSET">(x, W[4,4,1,1]))") ==
+      0);
+  CHECK(changed("y = LeakyRelu(x)", "y = LeakyRelu<alpha=0.01>(x)") == 0);
+  CHECK(changed("y = LeakyRelu(x)", "y = LeakyRelu<alpha=0.02>(x)") == 1);
+}
+
+}  // namespace onnxscope::cli
