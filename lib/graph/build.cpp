@@ -59,7 +59,7 @@ class GraphBuilder {
     for (const Attribute& attribute : owner.node->attributes) {
       if (attribute.body() == nullptr) continue;
       Subgraph& subgraph = graph_.subgraphs_.emplace_back(attribute.body(), &owner, attribute.name);
-      if (const auto run = std::ranges::find(runs, attribute.body(), &Run::graph); run != runs.end()) {
+      if (const Run* run = std::ranges::find(runs, attribute.body(), &Run::graph); run != runs.end()) {
         add_analyzed(*run, subgraph, owner.caller);
       } else {
         add_unanalyzed(subgraph);

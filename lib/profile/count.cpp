@@ -231,15 +231,14 @@ std::optional<Count> Count::divided_by(int64_t divisor) const {
 
 Count& Count::operator+=(const Count& other) {
   if (is_zero()) return *this = other;
-  // A copy, which keeps its terms if it is this count itself.
-  const Count addend = other;
-  for (const Product& term : addend.terms()) add(term.coefficient, term.factors);
+  if (this == &other) return *this = other * 2;
+  for (const Product& term : other.terms()) add(term.coefficient, term.factors);
   return *this;
 }
 
 Count& Count::operator-=(const Count& other) {
-  const Count subtrahend = other;
-  for (const Product& term : subtrahend.terms()) add(-term.coefficient, term.factors);
+  if (this == &other) return *this = {};
+  for (const Product& term : other.terms()) add(-term.coefficient, term.factors);
   return *this;
 }
 

@@ -12,7 +12,7 @@ namespace onnxscope {
 class CountPool {
  public:
   /// An equal count that shares its storage with the others.
-  Count shared(Count count) { return count.is_zero() ? count : *counts_.insert(std::move(count)).first; }
+  Count shared(const Count& count) { return count.is_zero() ? count : *counts_.insert(count).first; }
   /// As byte_size. The shape must outlive the pool.
   std::optional<Count> bytes_of(const Shape& shape, DataType dtype);
   std::optional<Count> bytes_of(const Value& value);

@@ -112,9 +112,9 @@ class GroupReader {
   /// A model's own table replaces the defaults name by name.
   void read_sizes(const SizeKey& key) {
     std::set<std::string> named;
-    const auto add = [&](std::string text, size_t line) {
-      group_.size_lines[{std::string(key.option), text}] = line;
-      (group_.sizes.*key.texts).push_back(std::move(text));
+    const auto add = [&](std::string text, size_t line, bool is_replaced = false) {
+      group_.size_lines.emplace(std::pair(std::string(key.option), text), line);
+      if (!is_replaced) (group_.sizes.*key.texts).push_back(std::move(text));
     };
     for (const TomlEntry* entry : {own_.find(key.key), defaults_.find(key.key)}) {
       if (entry == nullptr) continue;
@@ -125,7 +125,7 @@ class GroupReader {
       }
       for (const TomlEntry& size : entry->entries()) {
         if (size.is_table()) size.fail(fmt::format("put a name with a dot in quotes, as in \"{}.1\"", size.key()));
-        if (named.insert(size.key()).second) add(size.key() + key.separator + size.word_or_list(), size.line());
+        add(size.key() + key.separator + size.word_or_list(), size.line(), !named.insert(size.key()).second);
       }
     }
   }

@@ -19,7 +19,7 @@ inline constexpr const char* kProjectFileName = "onnxscope.toml";
 struct ModelGroup {
   std::vector<std::string> files;
   ShapeOptions sizes;
-  /// Where each of those is in the file, by its option and its text.
+  /// Where each of those, and each default that one replaces, is in the file, by its option and its text.
   std::map<std::pair<std::string, std::string>, size_t> size_lines;
   std::vector<Target> targets;
   Gate gate;

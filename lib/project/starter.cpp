@@ -28,7 +28,8 @@ int64_t example_size(const Analysis& analysis, const Symbol* symbol) {
     const Shape shape = input->value.shape.value_or(Shape());
     const auto found = std::ranges::find(shape, symbol->atom->expr);
     if (found == shape.begin() && found != shape.end()) return 1;
-    if (found != shape.end()) return shape.rank() == 4 && is_floating(input->value.dtype) ? 224 : 128;
+    const bool is_image = shape.rank() == 4 && shape.from(1).numel().symbols().size() > 1;
+    if (found != shape.end()) return is_image ? 224 : 128;
   }
   return 1;
 }
@@ -67,6 +68,7 @@ std::string starter_entry(const std::string& path, const Analysis& analysis) {
   if (inputs.size() > kMaxInputsListed) text += fmt::format("# It has {} more.\n", inputs.size() - kMaxInputsListed);
   std::vector<std::string> dims;
   for (const InputSymbol& input : analysis.input_symbols) {
+    if (simplify(input.symbol->atom->expr) != input.symbol->atom->expr) continue;  // it follows from the others
     const std::string& name = input.symbol->name;
     const std::string key = std::ranges::all_of(name, is_word_character) ? name : toml_text(name);
     dims.push_back(fmt::format("{} = {}", key, example_size(analysis, input.symbol)));

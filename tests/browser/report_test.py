@@ -58,7 +58,12 @@ class ReportTest(unittest.TestCase):
             addEventListener("load", () => {{
               document.body.textContent = JSON.stringify({{result, title: document.title}}); }}); }})();</script>"""
         page.write_text(page.read_text().replace("</body>", probe + "</body>"))
-        command = [*chromium(width), f"--user-data-dir={self.folder / 'profile'}", "--dump-dom", page.as_uri() + fragment]
+        command = [
+            *chromium(width),
+            f"--user-data-dir={self.folder / 'profile'}",
+            "--dump-dom",
+            page.as_uri() + fragment,
+        ]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
         found = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S).group(1)))
         self.assertTrue(found["title"].endswith(" - onnxscope"))
@@ -167,7 +172,9 @@ class ReportTest(unittest.TestCase):
             const before = view(); press($("#graph"), "ArrowDown"); const panned = view() !== before;
             const box = all("#graph .node[tabindex='0']").at(-1); box.focus(); press(document.activeElement, "Enter");
             return {row, panned, box: $("#graph .selected") === box};"""
-        self.assertEqual(self.use("samples/resnet50.onnx", [], script), {"row": "/relu/Relu", "panned": True, "box": True})
+        self.assertEqual(
+            self.use("samples/resnet50.onnx", [], script), {"row": "/relu/Relu", "panned": True, "box": True}
+        )
 
     def test_the_page_reads_well_at_each_width(self):
         script = """const headline = all("#graph .graph > text").every((text) => isInside(text, $("#graph")));

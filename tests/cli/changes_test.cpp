@@ -54,7 +54,7 @@ TEST_CASE("init, an edit and ci --base gate a repository" * doctest::test_suite(
   CHECK(failures().empty());
 
   project.model("models/static.onnx", kStaticImage, "y = Exp(x)");
-  CHECK(failures() == "dla/operator gate/new-finding");
+  CHECK(failures() == "dla/elementwise-operation gate/new-finding");
   project.model("external/model.onnx", kStaticImage, "a = Conv(x, W[4,4,1,1]) y = Conv(a, W[4,4,1,1])");
   CHECK(failures() == "gate/budget");
   project.model("models/dynamic.onnx", kDynamicImage);

@@ -62,7 +62,9 @@ class Services(unittest.TestCase):
             values = b"".join(size.to_bytes(8, "little") for size in shape)
             model.graph.initializer.append(onnx.helper.make_tensor("s", onnx.TensorProto.INT64, [2], values, raw=True))
             (self.folder / "models/m.data").unlink(missing_ok=True)
-            onnx.save(model, self.folder / "models/m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+            onnx.save(
+                model, self.folder / "models/m.onnx", save_as_external_data=True, location="m.data", size_threshold=0
+            )
 
         (self.folder / "models").mkdir()
         save([2, 4])

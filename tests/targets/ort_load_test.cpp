@@ -109,6 +109,23 @@ TEST_CASE("shape inference refuses more than the schema does") {
                 });
 }
 
+TEST_CASE("a release must have tensors of each element type") {
+  check_rows_on(
+      "cpu", 21,
+      {
+          {"complex64[4] x", "y = Identity(x)", "rejected ort/fails-at-load"},
+          {"int4[4] x", "y = DequantizeLinear(x, $1.0)", "supported"},
+          {"int4[4] x", "y = DequantizeLinear(x, $1.0)", "rejected ort/fails-at-load", {.runtime_version = "1.18"}},
+      },
+      10);
+}
+
+TEST_CASE("an attribute that a node omits stays omitted in its function body") {
+  check_rows_on("cpu", 13,
+                {{"float[3,5] x, int64[3] labels", "y = NegativeLogLikelihoodLoss(x, labels)", "supported"},
+                 {"double[3,5] x, int32[3] labels", "y = SoftmaxCrossEntropyLoss(x, labels)", "supported"}});
+}
+
 TEST_CASE("of two constants with one name, ONNX Runtime takes the last, and TensorRT refuses the model") {
   const std::string header = R"(<ir_version: 8, opset_import: ["" : 17]> g (float[6] x) => (float[?,?] y))";
   for (const char* rest : {"<int64[2] s = {2,3}, int64[2] s = {3,2}> { y = Reshape(x, s) }",

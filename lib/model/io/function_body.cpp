@@ -3,6 +3,7 @@
 #include <onnx/defs/function.h>
 #include <onnx/defs/schema.h>
 
+#include <algorithm>
 #include <set>
 
 namespace onnxscope {
@@ -50,6 +51,15 @@ void omit_undefined_inputs(onnx::GraphProto& graph) {
   }
 }
 
+/// libonnx passes on an omitted attribute that has no default as one without a type.
+void omit_undefined_attributes(onnx::GraphProto& graph) {
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    auto& attributes = *node.mutable_attribute();
+    const auto is_undefined = [](const onnx::AttributeProto& attribute) { return !attribute.has_type(); };
+    attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_undefined), attributes.end());
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> expand_only_node(const std::string& model) try {
@@ -62,6 +72,7 @@ std::optional<std::string> expand_only_node(const std::string& model) try {
   graph.clear_node();
   onnx::FunctionExpandHelper(node, *body, graph, "body");
   omit_undefined_inputs(graph);
+  omit_undefined_attributes(graph);
   return proto.SerializeAsString();
 } catch (const std::exception&) {  // libonnx throws for attributes and inputs that do not fit the operator
   return std::nullopt;

@@ -134,6 +134,7 @@ void place(CheckContext& context, Provider& provider, const Release& release, co
     context.diagnostics.report(*finding.rule, finding.status, finding.message, finding.log);
   }
   validate(context);
+  reject_unregistered_types(context, release);
   Placer placer(provider, release);
   const auto runs_on_cpu = [&](const Op& op) {
     if (!placer.has_cpu_kernel(op)) return false;

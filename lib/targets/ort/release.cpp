@@ -45,6 +45,17 @@ int newest_opset_of(std::string_view domain, const Release& release) {
   return 2 + static_cast<int>(std::ranges::count_if(kFirstMinorWithOpset3To5, has_come));
 }
 
+bool is_registered(DataType type, const Release& release) {
+  switch (type) {
+    case DataType::Complex64:
+    case DataType::Complex128: return false;
+    case DataType::Int4:
+    case DataType::Uint4: return release.version.minor >= 19;
+    case DataType::Float8E8M0: return release.version.minor >= 27;
+    default: return true;
+  }
+}
+
 }  // namespace
 
 Release Release::of(Version version) {
@@ -84,6 +95,19 @@ std::vector<Finding> version_findings(const Model& model, const Release& release
          .log = fmt::format("Current official support for domain {} is till opset {}", domain_name(domain), newest)});
   }
   return findings;
+}
+
+void reject_unregistered_types(CheckContext& context, const Release& release) {
+  for (const Op& op : context.graph.live_ops()) {
+    for_each_tensor(op, [&](const Tensor& tensor) {
+      const DataType type = tensor.value.dtype;
+      if (is_registered(type, release) || context.status(op) == Status::Rejected) return;
+      context.diagnostics.report(
+          op, kFailsAtLoad, Status::Rejected,
+          fmt::format("{} is {}, a type that this runtime has no tensors of", context.graph.name_of(&tensor), type),
+          fmt::format("MLDataType for: tensor({}) is not currently registered or supported", type));
+    });
+  }
 }
 
 void reject_newer_opset(CheckContext& context, const Release& release) {

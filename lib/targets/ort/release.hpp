@@ -22,6 +22,8 @@ struct Release {
 
 /// For an IR version or an opset that is too new. `who` is "ONNX Runtime 1.17".
 std::vector<Finding> version_findings(const Model& model, const Release& release, std::string_view who);
+/// The runtime keeps a list of the element types that it can hold in a tensor.
+void reject_unregistered_types(CheckContext& context, const Release& release);
 /// Nothing loads at an opset that is too new, whatever else was found.
 void reject_newer_opset(CheckContext& context, const Release& release);
 
