@@ -87,24 +87,11 @@ void require_model_path(const std::string& output, std::string_view command) {
       "-o {}: {} writes a binary ONNX model there; to save the report, redirect standard output", output, command));
 }
 
-void save_model(const Model& model, const std::filesystem::path& path, Console& console) {
-  const SavedWeights weights = write_model(model, path);
+void note_saved_weights(const SavedWeights& weights, Console& console) {
   if (!weights.data_file.empty()) console.note(fmt::format("wrote the weights to {}", weights.data_file.string()));
   for (const auto& [old_name, new_name] : weights.absent_files) {
     console.note(fmt::format("{} is absent; to run the result, put a copy named {} beside it", old_name, new_name));
   }
-}
-
-void refuse_to_overwrite(const Model& model, const std::string& output) {
-  refuse_to_overwrite(model.path, output, "the model");
-  for (const std::string_view location : model.data_files)
-    refuse_to_overwrite(data_file_path(model, location), output, "the model");
-}
-
-void refuse_to_overwrite(const std::filesystem::path& input, const std::string& output, std::string_view what) {
-  std::error_code ignored;
-  if (output.empty() || !std::filesystem::equivalent(input, output, ignored)) return;
-  throw InputError(fmt::format("-o {} would overwrite {} with something else; choose another name", output, what));
 }
 
 }  // namespace onnxscope

@@ -8,6 +8,7 @@
 #include "lib/infer/analyze.hpp"
 #include "lib/infer/nearest_sizes.hpp"
 #include "lib/infer/shared_sizes.hpp"
+#include "lib/model/io/writer.hpp"
 
 namespace onnxscope {
 
@@ -28,11 +29,7 @@ void report_failure(const Analysis& analysis, const SizeAdvice& advice, Console&
 
 /// Throws InputError if the name promises something other than a binary model.
 void require_model_path(const std::string& output, std::string_view command);
-/// Writes a model, and says where its weights are.
-void save_model(const Model& model, const std::filesystem::path& path, Console& console);
-/// Throws InputError if writing a report to `output` would destroy the model or its weights.
-void refuse_to_overwrite(const Model& model, const std::string& output);
-/// The same for any other input, which is described as `what`.
-void refuse_to_overwrite(const std::filesystem::path& input, const std::string& output, std::string_view what);
+/// Says where a saved model's weights are.
+void note_saved_weights(const SavedWeights& weights, Console& console);
 
 }  // namespace onnxscope

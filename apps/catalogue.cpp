@@ -35,7 +35,6 @@ ExitCode run(const OpsCommand& command, Console& console) {
   std::mutex turn;
   const bool all_read =
       for_each_model(command.models, command.shapes, console, [&](size_t /*position*/, const AnalyzedModel& opened) {
-        refuse_to_overwrite(*opened.model, command.output);
         const std::scoped_lock lock(turn);
         add_operator_uses(opened.analysis, uses);
       });

@@ -27,7 +27,6 @@ ExitCode run(const CheckCommand& command, Console& console) {
   if (!command.baseline.empty()) baseline = open_baseline(command.baseline, options);
   std::vector<CheckResult> results(command.models.size() * targets.size());
   const auto check_model = [&](size_t i, const AnalyzedModel& opened) {
-    refuse_to_overwrite(*opened.model, command.output);
     const std::vector<Finding> missing =
         command.require_weights ? weight_findings(*opened.model) : std::vector<Finding>();
     for (size_t j = 0; j < targets.size(); ++j) {

@@ -69,8 +69,6 @@ std::string closing_line(size_t failed, size_t models) {
 
 ExitCode run(const CiCommand& command, Console& console) {
   const Project project = read_project(command.config.empty() ? find_project_file() : command.config.c_str());
-  refuse_to_overwrite(project.path, command.output, "the project file");
-  for (const auto& file : project.target_files) refuse_to_overwrite(file, command.output, "a target file");
   std::map<std::string, Baseline> baselines = open_baselines(project, command);
   std::optional<Base> base;
   if (!command.base.empty()) base = {command.base, resolve_commit(project.path.parent_path(), command.base)};
@@ -84,7 +82,6 @@ ExitCode run(const CiCommand& command, Console& console) {
   const bool all_read = in_parallel(jobs.size(), console, [&](size_t i, Console& own) {
     Job& job = jobs[i];
     with_model(job.path, *job.sizes, own, [&](const AnalyzedModel& opened) {
-      refuse_to_overwrite(*opened.model, command.output);
       job.outcome = check_project_model(job.path, opened, *job.group, base);
     });
   });

@@ -9,6 +9,7 @@
 #include "apps/commands.hpp"
 #include "apps/options.hpp"
 #include "lib/support/error.hpp"
+#include "lib/support/input_guard.hpp"
 #include "lib/support/strings.hpp"
 #include "lib/targets/targets.hpp"
 
@@ -104,6 +105,7 @@ int parse_and_run(std::vector<std::string> arguments, Console& console) {
 }  // namespace
 
 int run_command_line(std::vector<std::string> arguments, Console& console) {
+  const InputGuard guard;
   try {
     return parse_and_run(std::move(arguments), console);
   } catch (const std::runtime_error& error) {

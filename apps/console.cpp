@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "lib/support/error.hpp"
-#include "lib/support/files.hpp"
+#include "lib/support/output.hpp"
 
 namespace onnxscope {
 
@@ -24,9 +24,7 @@ Console::Console(std::ostream& results, const Style& results_style, std::ostream
 
 void Console::write(std::string_view text, const std::string& path) {
   if (!path.empty() && path != "-") {
-    OutputFile file(path);
-    file.write(text);
-    file.commit();
+    write_file(path, text);
   } else if (!(results_ << text << std::flush)) {
     throw InputError("cannot write to standard output");
   }

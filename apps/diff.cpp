@@ -16,8 +16,6 @@ ExitCode run(const DiffCommand& command, Console& console) {
   const AnalyzedModel after = open_model(command.new_model, sizes, console);
   require_all_used(sizes);
   if (before.analysis.failure || after.analysis.failure) return kGateFailed;
-  refuse_to_overwrite(*before.model, command.output);
-  refuse_to_overwrite(*after.model, command.output);
 
   std::vector<std::pair<Placement, Placement>> placements;
   for (const Target& target : targets) {

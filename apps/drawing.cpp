@@ -102,7 +102,6 @@ ExitCode run(const GraphCommand& command, Console& console) {
   const auto target =
       command.target.empty() ? std::nullopt : std::optional(find_target(command.target, command.target_options));
   const AnalyzedModel opened = open_model(command.model, command.shapes, console);
-  refuse_to_overwrite(*opened.model, command.output);
   const auto placement = target ? std::optional(place_on(*target, opened.analysis, {})) : std::nullopt;
   const Picture picture =
       make_picture(profile(opened.analysis, cost_rules()), placement ? &*placement : nullptr, command.picture);
@@ -117,7 +116,6 @@ ExitCode run(const ReportCommand& command, Console& console) {
   AnalyzedModel opened = open_model(command.model, command.shapes, console);
   if (opened.analysis.failure) return kGateFailed;
   allow_empty_cache(opened, command.shapes);
-  refuse_to_overwrite(*opened.model, command.output);
   const Profile costs = profile(opened.analysis, cost_rules());
   std::vector<Placement> placements;
   std::vector<Drawing> drawings = {drawing_of("by share of MACs", make_picture(costs, nullptr, command.picture))};

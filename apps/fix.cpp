@@ -16,12 +16,7 @@ Figure total_macs(const Analysis& analysis) {
 
 ExitCode run(const FixCommand& command, Console& console) {
   require_model_path(command.output, "fix");
-  if (!command.calibration_cache.empty() && std::filesystem::weakly_canonical(command.calibration_cache) ==
-                                                std::filesystem::weakly_canonical(command.output)) {
-    throw InputError("--strip-qdq and -o name the same file");
-  }
   const Fixing fixing(command);
-  refuse_to_overwrite(fixing.model(), command.output);
   std::optional<rewrite::Fixed> fixed = fixing.fix(console);
   if (!fixed) return kGateFailed;
   if (fixed->placement_after) {
@@ -41,8 +36,8 @@ ExitCode run(const FixCommand& command, Console& console) {
                          .verification = fixing.verify(*fixed, result)};
   const bool is_sound = !report.verification || report.verification->passes();
   if (is_sound) {
-    save_model(*result.front(), command.output, console);
-    fixing.save_calibration_cache(*fixed, result, console);
+    OutputFiles files;
+    fixing.save(*fixed, result, {command.output}, files, console);
   }
   console.write(command.json ? fix_json(report) : fix_text(report, console.style(), command.all));
   return is_sound && (!fixed->placement_after || command.gate.passes(*fixed->placement_after)) ? kSuccess : kGateFailed;

@@ -11,7 +11,7 @@
 #include "lib/model/io/loader.hpp"
 #include "lib/model/io/writer.hpp"
 #include "lib/report/fix/calibration_cache.hpp"
-#include "lib/support/files.hpp"
+#include "lib/support/output.hpp"
 #include "lib/targets/targets.hpp"
 #include "lib/verify/inputs.hpp"
 #include "profilers/rules.hpp"
@@ -21,7 +21,6 @@ namespace onnxscope {
 Fixing::Fixing(const FixCommand& command) : command_(command) {
   if (!command.target.empty()) target_ = find_target(command.target, command.target_options);
   model_ = load_model(command.model);
-  refuse_to_overwrite(model_, command.calibration_cache);
   if (!command.verify) return;
   if (const auto absent = absent_data_files(model_); !absent.empty()) {
     throw InputError(fmt::format("--verify needs the weights, but {} is absent", absent.front()));
@@ -75,15 +74,22 @@ std::optional<verify::Verification> Fixing::verify(const rewrite::Fixed& fixed,
   return verify::compare(*runtime_, original, results, inputs, command_.tolerance);
 }
 
-void Fixing::save_calibration_cache(const rewrite::Fixed& fixed, std::span<const Model* const> parts,
-                                    Console& console) const {
-  if (command_.calibration_cache.empty()) return;
-  const bool is_tensorrt = target_.name == "dla" || target_.name == "tensorrt";
-  const CalibrationCache cache =
-      calibration_cache(fixed.scales, parts, Version::parse(is_tensorrt ? target_.options.runtime_version : "8.6"));
-  console.write(cache.text, command_.calibration_cache);
+void Fixing::save(const rewrite::Fixed& fixed, std::span<const Model* const> parts,
+                  const std::vector<std::filesystem::path>& paths, OutputFiles& files, Console& console) const {
+  std::vector<SavedWeights> weights;
+  for (size_t i = 0; i < parts.size(); ++i) weights.push_back(write_model(*parts[i], paths[i], files));
+  std::optional<CalibrationCache> cache;
+  if (!command_.calibration_cache.empty()) {
+    const bool is_tensorrt = target_.name == "dla" || target_.name == "tensorrt";
+    cache =
+        calibration_cache(fixed.scales, parts, Version::parse(is_tensorrt ? target_.options.runtime_version : "8.6"));
+    files.add(command_.calibration_cache).write(cache->text);
+  }
+  files.commit();
+  for (const SavedWeights& each : weights) note_saved_weights(each, console);
+  if (!cache) return;
   console.warning("--strip-qdq changes the numerics: measure the accuracy of the engine again");
-  console.note(fmt::format("wrote {} to {}; build with --int8 --calib={}", counted(cache.scale_count, "scale"),
+  console.note(fmt::format("wrote {} to {}; build with --int8 --calib={}", counted(cache->scale_count, "scale"),
                            command_.calibration_cache, command_.calibration_cache));
 }
 

@@ -6,6 +6,7 @@
 
 #include "apps/commands.hpp"
 #include "lib/rewrite/fix.hpp"
+#include "lib/support/output.hpp"
 #include "lib/verify/verify.hpp"
 
 namespace onnxscope {
@@ -18,7 +19,6 @@ class Fixing {
   Fixing& operator=(const Fixing&) = delete;
   ~Fixing() = default;
 
-  const Model& model() const { return model_; }
   const Target& target() const { return target_; }
   /// There must be a target.
   rewrite::Judge judge() const;
@@ -27,8 +27,9 @@ class Fixing {
   std::optional<rewrite::Fixed> fix(Console& console) const;
   /// Runs copies in a scratch folder. Nothing unless --verify is given.
   std::optional<verify::Verification> verify(const rewrite::Fixed& fixed, std::span<const Model* const> parts) const;
-  /// Does nothing unless --strip-qdq is given.
-  void save_calibration_cache(const rewrite::Fixed& fixed, std::span<const Model* const> parts, Console& console) const;
+  /// Adds the parts and any calibration cache to the files, and commits them all.
+  void save(const rewrite::Fixed& fixed, std::span<const Model* const> parts,
+            const std::vector<std::filesystem::path>& paths, OutputFiles& files, Console& console) const;
 
  private:
   const FixCommand& command_;

@@ -6,6 +6,7 @@
 #include "lib/infer/annotations.hpp"
 #include "lib/infer/provenance.hpp"
 #include "lib/report/infer/infer_report.hpp"
+#include "lib/support/input_guard.hpp"
 
 namespace onnxscope {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 void write_annotated(const Model& model, const ShapeOptions& shapes, const std::string& output, Console& console) {
   require_model_path(output, "infer");
   const Analysis analysis = analyze(model, inference_rules(), shapes, DeadBranches::Probe);
-  save_model(annotated_model(analysis), output, console);
+  InputGuard::allow_update(model.path);  // annotating a model in place loses nothing
+  note_saved_weights(write_model(annotated_model(analysis), output), console);
   console.note(fmt::format("wrote {}", output));
 }
 

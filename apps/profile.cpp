@@ -104,7 +104,6 @@ ExitCode run(const ProfileCommand& command, Console& console) {
                         .memory = budget("--max-memory", command.max_memory)};
   const AnalyzedModel opened = open_model(command.model, command.shapes, console);
   if (opened.analysis.failure) return kGateFailed;
-  refuse_to_overwrite(*opened.model, command.output);
   check_excluded_ops(opened.analysis, command.excluded_ops, console);
 
   // With --context, only the phases have the sizes that a time needs.

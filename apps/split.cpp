@@ -22,16 +22,17 @@ std::string file_name(size_t position, const rewrite::Part& part) {
   return fmt::format("{}-{}.onnx", position, label);
 }
 
-void save_parts(const SplitReport& report, const Model& source, Console& console) {
+void save_parts(const SplitReport& report, const Fixing& fixing, const rewrite::Fixed& fixed,
+                std::span<const Model* const> models, Console& console) {
   const fs::path folder = report.folder;
-  for (const std::string& file : report.files) refuse_to_overwrite(source, (folder / file).string());
-  refuse_to_overwrite(source, (folder / "parts.json").string());
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw InputError(fmt::format("cannot make the folder {}: {}", report.folder, error.message()));
-  for (size_t i = 0; i < report.parts.size(); ++i)
-    save_model(*report.parts[i].snapshot.model, folder / report.files[i], console);
-  console.write(parts_json(report), (folder / "parts.json").string());
+  std::vector<fs::path> paths;
+  for (const std::string& file : report.files) paths.push_back(folder / file);
+  OutputFiles files;
+  files.add(folder / "parts.json").write(parts_json(report));
+  fixing.save(fixed, models, paths, files, console);
 }
 
 bool passes(std::span<const rewrite::Part> parts, const SplitCommand& command, Console& console) {
@@ -77,10 +78,7 @@ ExitCode run(const SplitCommand& command, Console& console) {
   }
   report.verification = fixing.verify(*fixed, models);
   const bool is_sound = !report.verification || report.verification->passes();
-  if (is_sound) {
-    save_parts(report, fixing.model(), console);
-    fixing.save_calibration_cache(*fixed, models, console);
-  }
+  if (is_sound) save_parts(report, fixing, *fixed, models, console);
   console.write(command.json ? split_json(report) : split_text(report, console.style(), command.all));
   return passes(parts, command, console) && is_sound ? kSuccess : kGateFailed;
 }

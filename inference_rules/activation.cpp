@@ -26,16 +26,6 @@ void trilu(InferContext& n) {
   n.set_shape(0, shape_of_rank_at_least(n, 0, 2));
 }
 
-void bias_gelu(InferContext& n) {
-  same_shape(n);
-  require_shape(n, 1, n.shape(0).from(-1), "the bias must match the last dim");
-}
-
-void bias_split_gelu(InferContext& n) {
-  const Shape x = n.shape(0, 3);
-  n.set_shape(0, x.with(-1, divide_evenly(n, x[-1], 2, "the last dim must split into halves")));
-}
-
 }  // namespace
 
 void add_activation_rules(InferRules& rules) {
@@ -52,14 +42,11 @@ void add_activation_rules(InferRules& rules) {
              "Tanh",       "ThresholdedRelu"},
             same_shape);
   // Experimental operators that ONNX dropped and old files still hold.
-  rules.add({"Affine", "ImageScaler", "ParametricSoftplus", "ScaledTanh"}, same_shape);
+  rules.add({"Affine", "ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"}, same_shape);
   rules.add({"Hardmax", "LogSoftmax", "LpNormalization", "Softmax"}, along_axis);
   rules.add({"PRelu"}, prelu);
   rules.add({"Dropout"}, dropout);
   rules.add({"Trilu"}, trilu);
-  rules.add(kMicrosoft, {"Gelu", "QuickGelu", "BiasAdd", "BiasSoftmax", "Inverse"}, same_shape);
-  rules.add(kMicrosoft, {"BiasGelu", "FastGelu"}, bias_gelu);
-  rules.add(kMicrosoft, {"BiasSplitGelu"}, bias_split_gelu);
   rules.add(kMicrosoft, {"Trilu"}, trilu);
 }
 

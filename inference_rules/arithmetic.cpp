@@ -34,7 +34,8 @@ void shift_extent(InferContext& n, size_t ranged, size_t offset, int64_t sign) {
   const auto& extent = n.input(ranged).extent;
   const auto shift = extent && n.elements(offset) != nullptr ? n.input(offset).sole_integer() : std::nullopt;
   if (!shift) return;
-  n.output(0).extent = std::make_shared<const Extent>(extent->lowest + sign * *shift, extent->highest + sign * *shift);
+  n.output(0).extent = std::make_shared<const Extent>(extent->lowest + sign * *shift, extent->highest + sign * *shift,
+                                                      extent->holds_without_padding);
 }
 
 void plus(InferContext& n) {
@@ -46,6 +47,18 @@ void plus(InferContext& n) {
 void minus(InferContext& n) {
   fold<subtract>(n);
   shift_extent(n, 0, 1, -1);
+}
+
+/// Positions are often multiplied by a mask.
+void times(InferContext& n) {
+  fold<multiply>(n);
+  for (const size_t mask : {0, 1}) {
+    const auto& positions = n.input(1 - mask).extent;
+    if (!positions) continue;
+    const bool is_their_mask = positions->holds_without_padding && n.input(mask).origin == Origin::Data &&
+                               !n.input(mask).extent && n.input(mask).shape == n.input(1 - mask).shape;
+    if (is_their_mask || n.input(mask).uniform_integer() == Dim(1)) n.output(0).extent = positions;
+  }
 }
 
 void require_nonzero_divisor(InferContext& n) {
@@ -155,12 +168,15 @@ void to_whole(InferContext& n) {
   unary(n, [](const Element& x, DataType type) { return real::round(x, kRounding, type); });
 }
 
+void square_root(InferContext& n) {
+  unary(n, real::square_root);
+}
+
 /// On numbers only: these functions have no formula over integers.
 void transcendental(InferContext& n) {
   unary(n, [&](const Element& x, DataType type) -> Element {
     const auto* value = std::get_if<double>(&x);
-    if (value == nullptr) return UnknownElement{"it comes from a root, logarithm or exponential, which has no formula"};
-    if (n.node().op == "Sqrt") return real::number(std::sqrt(*value), type);
+    if (value == nullptr) return UnknownElement{"it comes from a logarithm or an exponential, which has no formula"};
     return real::number(n.node().op == "Exp" ? std::exp(*value) : std::log(*value), type);
   });
 }
@@ -202,7 +218,7 @@ void add_arithmetic_rules(InferRules& rules) {
   rules.add({"Add"}, plus);
   rules.add({"Sub"}, minus);
   rules.add({"Sum"}, fold<add>);
-  rules.add({"Mul"}, fold<multiply>);
+  rules.add({"Mul"}, times);
   rules.add({"Min"}, fold<minimum>);
   rules.add({"Max"}, fold<maximum>);
   rules.add({"Div"}, quotient);
@@ -218,7 +234,8 @@ void add_arithmetic_rules(InferRules& rules) {
   rules.add({"Floor"}, to_whole<real::Rounding::Down>);
   rules.add({"Ceil"}, to_whole<real::Rounding::Up>);
   rules.add({"Round"}, to_whole<real::Rounding::Nearest>);
-  rules.add({"Sqrt", "Exp", "Log"}, transcendental);
+  rules.add({"Sqrt"}, square_root);
+  rules.add({"Exp", "Log"}, transcendental);
   rules.add({"Clip"}, clip);
 }
 

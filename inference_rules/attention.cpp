@@ -10,7 +10,7 @@ Shape as_heads(InferContext& n, size_t index, std::string_view head_count) {
   if (n.shape(index).rank() == 4) return n.shape(index);
   const Shape packed = n.shape(index, 3);
   const Dim heads = n.node().integer(head_count);
-  return {packed[0], heads, packed[1], divide_evenly(n, packed[2], heads, "the hidden size must split into heads")};
+  return {packed[0], heads, packed[1], head_size(n, packed[2], heads)};
 }
 
 void attention(InferContext& n) {
@@ -33,11 +33,11 @@ void flex_attention(InferContext& n) {
 }
 
 void linear_attention(InferContext& n) {
-  if (!n.has_input(3)) n.set_dtype(1, n.dtype(0));
+  n.set_dtype(1, n.dtype(n.has_input(3) ? 3 : 0));
   const Shape q = as_heads(n, 0, "q_num_heads");
   const Shape v = as_heads(n, 2, "kv_num_heads");
-  n.set_shape(0, {q[0], q[2], q[1] * v[3]});
-  n.set_shape(1, {q[0], v[1], q[3], v[3]});
+  n.set_shape(0, {q[0], q[2], max(q[1], v[1]) * v[3]});
+  n.set_shape(1, state_window(n) + Shape{q[0], v[1], q[3], v[3]});
 }
 
 }  // namespace
@@ -45,6 +45,7 @@ void linear_attention(InferContext& n) {
 void add_attention_rules(InferRules& rules) {
   rules.add({"Attention"}, attention);
   rules.add({"LinearAttention"}, linear_attention);
+  rules.add(kMicrosoft, {"LinearAttention"}, linear_attention);
   rules.add({"RotaryEmbedding"}, same_shape);
   rules.add("ai.onnx.preview", {"FlexAttention"}, flex_attention);
 }

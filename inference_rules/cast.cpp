@@ -22,7 +22,10 @@ Element converted(InferContext& n, const Element& element, DataType from, DataTy
   if (bit_width(to) < 8) return UnknownElement();  // these round instead of truncating
   const auto whole =
       to == DataType::Bool ? real::compare(element, 0.0, from) : real::to_integer(element, real::Rounding::TowardsZero);
-  return whole ? to_integer_type(n, n.accept(*whole), to) : real::kRoundingDecides;
+  if (whole) return to_integer_type(n, n.accept(*whole), to);
+  const bool holds_sizes = to == DataType::Int64 || to == DataType::Int32;
+  DefinitionPtr definition = holds_sizes ? real::integer_definition(element, real::Rounding::TowardsZero) : nullptr;
+  return definition ? Element(n.rounded_dim(std::move(definition))) : real::kRoundingDecides;
 }
 
 void cast_to(InferContext& n, DataType to) {

@@ -5,10 +5,6 @@
 namespace onnxscope::rules {
 namespace {
 
-Dim head_size(InferContext& n, const Dim& hidden, const Dim& heads) {
-  return divide_evenly(n, hidden, heads, "the hidden size must split into heads");
-}
-
 /// Projects its input to queries, keys and values. The cache is [2, batch, heads, length, head size].
 void project_and_attend(InferContext& n, size_t past_input) {
   const Shape x = n.shape(0, 3);
@@ -84,14 +80,77 @@ void group_query_attention(InferContext& n) {
   n.set_shape(3, {query[0], heads, query[1], total});
 }
 
+/// One step of decoding. The caches are buffers that it fills in place, and keys that have heads are the encoder's.
+void decoder_masked_attention(InferContext& n) {
+  const Dim heads = n.node().integer("num_heads");
+  const Shape query = n.shape(0, 3);
+  const bool is_packed = !n.has_input(1);
+  const Dim hidden = is_packed ? divide_evenly(n, query[2], 3, "the input must hold queries, keys and values")
+                               : heads * as_heads(n, shape_of_rank_at_least(n, 2, 3), heads)[3];
+  n.set_shape(0, query.with(2, hidden));
+  const bool attends_to_encoder = !is_packed && n.shape(1).rank() == 4;
+  n.set_shape(1, n.shape(attends_to_encoder ? 1 : 5, 4));
+  n.set_shape(2, n.shape(attends_to_encoder ? 2 : 6, 4));
+  if (!n.has_output(3)) return;
+  if (n.dtype(0) != DataType::Float) n.give_up("its scores may be float or float16, as the file's annotation says");
+  n.set_shape(3, {query[0], heads, query[1], attends_to_encoder ? n.shape(1)[2] : n.integer(7) + query[1]});
+}
+
+/// Its inputs are [sequence, batch, hidden], and flags choose among self-attention, cross-attention and the cache.
+void decoder_attention(InferContext& n) {
+  const Shape query = n.shape(0, 3);
+  n.set_shape(0, query);
+  if (n.output_count() == 1) return;
+  const Condition attends_to_encoder = n.integer(8) >= 1;
+  const Condition uses_cache = n.integer(9) >= 1 && n.integer(10) >= 1;
+  const Dim cached = n.has_input(6) ? n.shape(6, 4)[2] : 0;
+  const Dim length = select(attends_to_encoder, select(uses_cache, cached, n.shape(1, 3)[0]),
+                            select(uses_cache, cached, 0) + query[0]);
+  const Dim heads = n.node().integer("num_heads");
+  for (const size_t cache : {1, 2}) n.set_shape(cache, {query[1], heads, length, head_size(n, query[2], heads)});
+}
+
+void sparse_attention(InferContext& n) {
+  const Shape past = n.shape(3, 4);
+  n.set_shape(0, n.shape(0, 3).with(2, past[3] * n.node().integer("num_heads")));
+  n.set_shape(1, past);
+  n.set_shape(2, n.shape(4, 4));
+}
+
+void ordered_attention(InferContext& n) {
+  n.set_shape(0, n.shape(0, 3).with(2, n.shape(7, 2)[1]));
+}
+
+void relative_position_bias(InferContext& n) {
+  n.set_shape(0, as_sizes(n, {1, n.shape(0, 2)[1], n.integer(1), n.integer(2)}));
+}
+
+void gated_relative_position_bias(InferContext& n) {
+  const Shape tokens = n.has_input(6) ? n.shape(6, 2) : n.shape(0, 3);
+  n.set_shape(0, as_sizes(n, {tokens[0], n.node().integer("num_heads"), tokens[1], tokens[1]}));
+}
+
+void gemma_rotary_embedding(InferContext& n) {
+  n.set_tensor(0, n.dtype(1), n.shape(1));
+  n.set_tensor(1, n.dtype(3), n.shape(3));
+}
+
 }  // namespace
 
 void add_contrib_attention_rules(InferRules& rules) {
-  rules.add(kMicrosoft, {"Attention"}, fused_attention);
+  rules.add(kMicrosoft, {"Attention", "DecoderMaskedSelfAttention"}, fused_attention);
   rules.add(kMicrosoft, {"QAttention"}, quantized_attention);
   rules.add(kMicrosoft, {"MultiHeadAttention"}, multi_head_attention);
   rules.add(kMicrosoft, {"GroupQueryAttention"}, group_query_attention);
-  rules.add(kMicrosoft, {"RotaryEmbedding"}, same_shape);
+  rules.add(kMicrosoft, {"DecoderMaskedMultiHeadAttention"}, decoder_masked_attention);
+  rules.add(kMicrosoft, {"DecoderAttention"}, decoder_attention);
+  rules.add(kMicrosoft, {"SparseAttention"}, sparse_attention);
+  rules.add(kMicrosoft, {"QOrderedAttention"}, ordered_attention);
+  rules.add(kMicrosoft, {"LongformerAttention", "QOrderedLongformerAttention"}, same_shape);
+  rules.add(kMicrosoft, {"RelativePositionBias"}, relative_position_bias);
+  rules.add(kMicrosoft, {"GatedRelativePositionBias"}, gated_relative_position_bias);
+  rules.add(kMicrosoft, {"RotaryEmbedding", "MRotaryEmbedding"}, same_shape);
+  rules.add(kMicrosoft, {"GemmaRotaryEmbedding"}, gemma_rotary_embedding);
 }
 
 }  // namespace onnxscope::rules

@@ -39,19 +39,25 @@ void conv(InferContext& n) {
   convolve(n, 1);
 }
 
-void qlinear_conv(InferContext& n) {
-  n.set_dtype(0, n.dtype(7));
-  if (!n.node().flag("channels_last")) {
-    convolve(n, 3);
-    return;
-  }
-  const Shape& weights = shape_of_rank_at_least(n, 3, 3);
+void convolve_channels_last(InferContext& n, const Shape& weights) {
   n.set_shape(0, to_channels_last(convolved(n, to_channels_first(n.shape(0, weights.rank())), weights)));
 }
 
+void qlinear_conv(InferContext& n) {
+  n.set_dtype(0, n.dtype(7));
+  if (n.node().flag("channels_last")) {
+    convolve_channels_last(n, shape_of_rank_at_least(n, 3, 3));
+  } else {
+    convolve(n, 3);
+  }
+}
+
 void nhwc_conv(InferContext& n) {
-  const Shape weights = to_channels_first(shape_of_rank_at_least(n, 1, 3));
-  n.set_shape(0, to_channels_last(convolved(n, to_channels_first(n.shape(0, weights.rank())), weights)));
+  convolve_channels_last(n, to_channels_first(shape_of_rank_at_least(n, 1, 3)));
+}
+
+void nhwc_fused_conv(InferContext& n) {
+  convolve_channels_last(n, shape_of_rank_at_least(n, 1, 3));
 }
 
 /// Its weights are [C, M/group, kernel...].
@@ -77,6 +83,19 @@ void conv_transpose(InferContext& n) {
   n.set_shape(0, as_sizes(n, out.dims()));
 }
 
+void conv_transpose_with_dynamic_pads(InferContext& n) {
+  const Shape pads = n.integers(2);
+  conv_transpose(n);
+  if (n.node().text("auto_pad", "NOTSET") != "NOTSET") return;
+  Shape& out = n.output(0).shape.value();
+  const int64_t axes = out.rank() - 2;
+  if (pads.rank() != 2 * axes) n.fail("it needs two pads for each spatial axis");
+  for (int64_t i = 0; i < axes; ++i) {
+    out[2 + i] = out[2 + i] - pads[i] - pads[axes + i];
+    n.require(out[2 + i] >= 1, "the pads must leave some output");
+  }
+}
+
 void col2im(InferContext& n) {
   const Shape columns = n.shape(0, 3);
   const Shape image = as_sizes(n, n.integers(1));
@@ -95,6 +114,19 @@ void causal_conv_with_state(InferContext& n) {
   n.set_shape(1, {x[0], channels, weights[2] - 1});
 }
 
+/// The state holds the positions that the kernel reaches back to.
+void general_causal_conv(InferContext& n) {
+  const Shape& x = shape_of_rank_at_least(n, 0, 3);
+  const Dim reach = (shape_of_rank_at_least(n, 1, 3)[-1] - 1) * n.node().integer("dilation", 1);
+  n.set_shape(0, x);
+  n.set_shape(1, state_window(n) + as_sizes(n, x.with(n.node().flag("channels_last") ? 1 : -1, reach).dims()));
+}
+
+/// It convolves the characters of each word, and keeps the maximum of each filter.
+void word_conv_embedding(InferContext& n) {
+  n.set_tensor(0, n.dtype(1), {n.shape(0, 2)[0], n.shape(1, 4)[0]});
+}
+
 }  // namespace
 
 void add_convolution_rules(InferRules& rules) {
@@ -106,6 +138,11 @@ void add_convolution_rules(InferRules& rules) {
   rules.add(kMicrosoft, {"FusedConv"}, conv);
   rules.add(kMicrosoft, {"QLinearConv"}, qlinear_conv);
   rules.add(kMicrosoft, {"NhwcConv"}, nhwc_conv);
+  rules.add(kMicrosoft, {"NhwcFusedConv"}, nhwc_fused_conv);
+  rules.add(kMicrosoft, {"ConvTransposeWithDynamicPads"}, conv_transpose_with_dynamic_pads);
+  rules.add(kMicrosoft, {"CausalConvWithState"}, general_causal_conv);
+  rules.add(kMicrosoft, {"WordConvEmbedding"}, word_conv_embedding);
+  rules.add(kNchwc, {"Conv"}, conv);
 }
 
 }  // namespace onnxscope::rules

@@ -10,10 +10,13 @@ namespace {
 
 /// Indices that follow from the input sizes, such as positions, limit those sizes.
 void require_within(InferContext& n, const Extent& indices, const Dim& size) {
-  const auto& [lowest, highest] = indices;
-  if (!lowest.only_inputs() || !highest.only_inputs()) return;
-  n.require(equal(n.shape(1).numel(), 0) || (lowest >= -size && highest < size),
-            "every index must lie within the indexed axis");
+  if (!indices.lowest.only_inputs() || !indices.highest.only_inputs()) return;
+  const Condition fits = equal(n.shape(1).numel(), 0) || (indices.lowest >= -size && indices.highest < size);
+  if (indices.holds_without_padding) {
+    n.expect(fits, "every position needs a row of the table, unless the mask marks it as padding");
+  } else {
+    n.require(fits, "every index must lie within the indexed axis");
+  }
 }
 
 void require_indices_within(InferContext& n, const Dim& size) {
@@ -174,6 +177,10 @@ void gather_block_quantized(InferContext& n) {
   n.set_shape(0, x.before(axis) + n.shape(1) + x.from(axis + 1));
 }
 
+void embedding(InferContext& n) {
+  n.set_shape(0, n.shape(1) + n.shape(0, 2).from(1));
+}
+
 }  // namespace
 
 void add_gather_rules(InferRules& rules) {
@@ -186,6 +193,7 @@ void add_gather_rules(InferRules& rules) {
   rules.add({"OneHot"}, one_hot);
   rules.add(kMicrosoft, {"GatherND"}, gather_nd);
   rules.add(kMicrosoft, {"GatherBlockQuantized"}, gather_block_quantized);
+  rules.add(kMicrosoft, {"TorchEmbedding"}, embedding);
 }
 
 }  // namespace onnxscope::rules

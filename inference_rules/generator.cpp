@@ -40,6 +40,9 @@ void constant_of_shape(InferContext& n) {
   n.set_shape(0, as_sizes(n, n.integers(0)));
   const Element filler = has_value ? n.sole_element(n.node().constant("value")) : Element(0.0);
   Value& out = n.output(0);
+  if (const auto* real = std::get_if<double>(&filler); real != nullptr && *real == 1) {
+    out.extent = std::make_shared<const Extent>(1, 1);  // a mask of ones is often made in float, and then cast
+  }
   if (const Dim* value = std::get_if<Dim>(&filler)) out.extent = std::make_shared<const Extent>(*value, *value);
   if (trackable_sizes(out.shape) && out.shape) n.set_elements(0, Elements(out.shape->numel().offset(), filler));
 }
@@ -47,7 +50,7 @@ void constant_of_shape(InferContext& n) {
 Dim integer_range_length(InferContext& n) {
   const Dim start = n.integer(0);
   const Dim limit = n.integer(1);
-  const Dim delta = n.integer(2);
+  const Dim delta = n.has_input(2) ? n.integer(2) : 1;
   n.require(unequal(delta, 0), "the step must not be 0");
   const Truth rising = prove(delta > 0);
   if (rising == Truth::Unknown) return n.derived_dim({&delta, 1}, "its step is known only at run time");
@@ -61,7 +64,8 @@ Dim integer_range_length(InferContext& n) {
 
 Dim float_range_length(InferContext& n) {
   std::array<Element, 3> given;
-  for (size_t i = 0; i < given.size(); ++i) {
+  if (!n.has_input(2)) given[2] = 1.0;  // ONNX Runtime's own Range has a default step
+  for (size_t i = 0; i < given.size() && n.has_input(i); ++i) {
     if (const Elements* elements = n.elements(i)) given[i] = elements->at(0);
   }
   // ONNX Runtime takes the difference and the quotient in double.
@@ -70,14 +74,16 @@ Dim float_range_length(InferContext& n) {
   const Element steps = real::divide(real::subtract(limit, start, DataType::Double), delta, DataType::Double);
   if (const auto length = real::to_integer(steps, real::Rounding::Up)) return max(n.accept(*length), 0);
   if (n.output(0).origin == Origin::Data) return n.data_dim("steps", "the length of a range of computed floats", 0, {});
-  return n.opaque_dim(std::string(real::kRoundingDecides.why));
+  return n.rounded_dim(define(Definition::Op::Max, {real::integer_definition(steps, real::Rounding::Up), define(0.0)}),
+                       0);
 }
 
 void range(InferContext& n) {
   const DataType type = n.dtype(0);
   const Dim length = simplify(is_floating(type) ? float_range_length(n) : integer_range_length(n));
   n.set_shape(0, {length});
-  if (!trackable_sizes(Shape{length}) || n.elements(0) == nullptr || n.elements(2) == nullptr) return;
+  if (!trackable_sizes(Shape{length}) || !n.has_input(2) || n.elements(0) == nullptr || n.elements(2) == nullptr)
+    return;
   Elements values;
   Element next = n.elements(0)->at(0);
   while (std::ssize(values) < length.offset()) {
@@ -85,6 +91,13 @@ void range(InferContext& n) {
     next = add(next, n.elements(2)->at(0), type);
   }
   n.set_elements(0, std::move(values));
+}
+
+void given_tensor_fill(InferContext& n) {
+  n.set_dtype(0, n.has_input(0) ? n.dtype(0) : DataType::Float);
+  if (n.node().flag("input_as_shape")) n.give_up("its shape is given in floating point");
+  const Shape extra(n.node().integers("extra_shape", Index()));
+  n.set_shape(0, as_sizes(n, (n.has_input(0) ? n.shape(0) + extra : Shape(n.node().integers("shape"))).dims()));
 }
 
 void eye_like(InferContext& n) {
@@ -118,6 +131,8 @@ void add_generator_rules(InferRules& rules) {
   rules.add({"Constant"}, constant);
   rules.add({"ConstantOfShape"}, constant_of_shape);
   rules.add({"Range"}, range);
+  rules.add(kMicrosoft, {"Range"}, range);
+  rules.add({"GivenTensorFill"}, given_tensor_fill);
   rules.add({"EyeLike"}, eye_like);
   rules.add({"RandomNormal", "RandomUniform"}, random);
   rules.add({"RandomNormalLike", "RandomUniformLike", "Bernoulli"}, random_like);

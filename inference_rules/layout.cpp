@@ -62,7 +62,8 @@ void transpose(InferContext& n) {
 
 void expand(InferContext& n) {
   n.set_shape(0, broadcast_shapes(n, n.shape(0), as_sizes(n, n.integers(1))));
-  n.output(0).extent = n.input(0).extent;
+  const auto value = uniform_integer(n, 0);
+  n.output(0).extent = value ? std::make_shared<const Extent>(*value, *value) : n.input(0).extent;
   move_contents(n, std::identity());
 }
 

@@ -48,6 +48,11 @@ void negation(InferContext& n) {
 void where(InferContext& n) {
   n.input(2);
   n.set_shape(0, broadcast_inputs(n));
+  for (const size_t choice : {1, 2}) {
+    // masked_fill gives the padding a position of its own.
+    const auto& positions = n.input(choice).extent;
+    if (positions && positions->holds_without_padding && uniform_integer(n, 3 - choice)) n.output(0).extent = positions;
+  }
   compute_contents(n, [&](Operands v) -> Element {
     const Dim* chosen = std::get_if<Dim>(&v[0]);
     if (chosen == nullptr) return UnknownElement();

@@ -53,7 +53,53 @@ void fused_matmul(InferContext& n) {
 }
 
 void matmul_packed(InferContext& n) {
-  n.set_shape(0, matmul_shape(n, n.shape(0), as_sizes(n, {n.node().integer("K"), n.node().integer("N")})));
+  const Shape weights = as_sizes(n, {n.node().integer("K"), n.node().integer("N")});
+  n.set_shape(0, matmul_shape(n, n.shape(0), transposed_if(!n.node().flag("transB", true), weights)));
+}
+
+/// The weights are [N, K], with K packed.
+void matmul_block_quantized(InferContext& n) {
+  n.set_shape(0, shape_of_rank_at_least(n, 0, 1).with(-1, n.shape(1, 2)[0]));
+}
+
+void matmul_of_stated_shape(InferContext& n) {
+  n.set_shape(0, matmul_shape(n, n.shape(0), as_sizes(n, n.integers(2))));
+}
+
+/// One output for each of the widths, and then the sum of the input and the skipped one.
+void project_packed(InferContext& n, std::initializer_list<std::string_view> widths) {
+  size_t output = 0;
+  for (const std::string_view width : widths) {
+    n.set_shape(output++, matmul_shape(n, n.shape(0), as_sizes(n, {n.node().integer("K"), n.node().integer(width)})));
+  }
+  n.set_shape(output, n.shape(0));
+}
+
+void packed_mlp(InferContext& n) {
+  project_packed(n, {"N"});
+}
+
+void packed_qkv(InferContext& n) {
+  project_packed(n, {"Nq", "Nkv", "Nkv"});
+}
+
+void matmul_integer16(InferContext& n) {
+  const bool is_unsigned = n.dtype(0) == DataType::Uint16 && n.dtype(1) == DataType::Uint16;
+  n.set_dtype(0, is_unsigned ? DataType::Uint32 : DataType::Int32);
+  matmul(n);
+}
+
+void ordered_matmul(InferContext& n) {
+  n.set_shape(0, matmul_shape(n, n.shape(0), n.shape(2)));
+}
+
+void gemm_float8(InferContext& n) {
+  n.set_dtype(0, type_attribute(n, "dtype", DataType::Float));
+  gemm(n);
+}
+
+void pairwise_distances(InferContext& n) {
+  n.set_shape(0, matmul_shape(n, n.shape(0, 2), transposed_if(true, n.shape(1, 2))));
 }
 
 void einsum(InferContext& n) {
@@ -95,11 +141,19 @@ void add_matmul_rules(InferRules& rules) {
   rules.add({"Det"}, det);
   rules.add(kMicrosoft, {"DynamicQuantizeMatMul", "GemmFastGelu"}, matmul);
   rules.add(kMicrosoft, {"MatMulIntegerToFloat"}, matmul_integer_to_float);
-  rules.add(kMicrosoft, {"FusedMatMul", "TransposeMatMul"}, fused_matmul);
-  rules.add(kMicrosoft, {"FusedGemm"}, gemm);
+  rules.add(kMicrosoft, {"FusedMatMul", "FusedMatMulActivation", "TransposeMatMul"}, fused_matmul);
+  rules.add(kMicrosoft, {"FusedGemm", "SparseToDenseMatMul"}, gemm);
   rules.add(kMicrosoft, {"QGemm"}, qgemm);
   rules.add(kMicrosoft, {"MatMulNBits", "MatMulBnb4"}, matmul_packed);
-  rules.add(kMicrosoft, {"MoE", "QMoE"}, same_shape);
+  rules.add(kMicrosoft, {"Inverse", "MoE", "QMoE"}, same_shape);
+  rules.add(kMicrosoft, {"MatMulBlockQuantizedFp4Weight", "MatMulBlockQuantizedFp8Weight"}, matmul_block_quantized);
+  rules.add(kMicrosoft, {"MatMulFpQ4"}, matmul_of_stated_shape);
+  rules.add(kMicrosoft, {"MatMulNBitsMlp"}, packed_mlp);
+  rules.add(kMicrosoft, {"MatMulNBitsQkv"}, packed_qkv);
+  rules.add(kMicrosoft, {"MatMulInteger16"}, matmul_integer16);
+  rules.add(kMicrosoft, {"QOrderedMatMul"}, ordered_matmul);
+  rules.add(kMicrosoft, {"GemmFloat8"}, gemm_float8);
+  rules.add(kMicrosoft, {"CDist"}, pairwise_distances);
 }
 
 }  // namespace onnxscope::rules

@@ -54,11 +54,13 @@ void skip_layer_normalization(InferContext& n) {
 }
 
 void embed_layer_normalization(InferContext& n) {
-  n.set_dtype(0, n.dtype(2));
+  const bool is_quantized = n.node().op == "QEmbedLayerNormalization";
+  n.set_dtype(0, is_quantized ? DataType::Float : n.dtype(2));
   n.set_dtype(1, DataType::Int32);
   n.set_dtype(2, n.dtype(2));
   const Shape ids = n.shape(0, 2);
-  if (!n.has_input(8)) n.require(ids[1] <= n.shape(3, 2)[0], "every position needs a row of the position table");
+  const bool has_positions = !is_quantized && n.has_input(8);
+  if (!has_positions) n.require(ids[1] <= n.shape(3, 2)[0], "every position needs a row of the position table");
   const Shape out = ids + Shape{n.shape(2, 2)[1]};
   n.set_shape(0, out);
   n.set_shape(1, {ids[0]});
@@ -80,8 +82,8 @@ void add_normalization_rules(InferRules& rules) {
   rules.add({"SimplifiedLayerNormalization"}, simplified_layer_normalization);
   rules.add({"LRN", "MeanVarianceNormalization"}, same_shape);
   rules.add(kMicrosoft, {"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}, skip_layer_normalization);
-  rules.add(kMicrosoft, {"EmbedLayerNormalization"}, embed_layer_normalization);
-  rules.add(kMicrosoft, {"GroupNorm"}, same_shape);
+  rules.add(kMicrosoft, {"EmbedLayerNormalization", "QEmbedLayerNormalization"}, embed_layer_normalization);
+  rules.add(kMicrosoft, {"GatedRMSNorm", "GroupNorm", "QOrderedLayerNormalization"}, same_shape);
   rules.add(kMicrosoft, {"SkipGroupNorm"}, skip_group_norm);
 }
 

@@ -17,7 +17,7 @@ std::optional<Dim> overhanging_count(const Window& window, const WindowAxis& axi
 
 void pool(InferContext& n) {
   const Window window = read_window(n.node(), n.node().integers("kernel_shape"));
-  const bool channels_last = n.node().flag("channels_last");
+  const bool channels_last = n.node().flag("channels_last") || n.node().op == "NhwcMaxPool";
   Shape x = n.shape(0, 2 + std::ssize(window.axes));
   if (channels_last) x = to_channels_first(x);
   for (const Dim& size : x.from(1)) n.require(size >= 1 || equal(x[0], 0), "only the batch may be empty");
@@ -74,8 +74,10 @@ void add_pooling_rules(InferRules& rules) {
   rules.add({"MaxUnpool"}, max_unpool);
   rules.add({"MaxRoiPool"}, max_roi_pool);
   rules.add({"RoiAlign"}, roi_align);
-  rules.add(kMicrosoft, {"QLinearAveragePool"}, pool);
+  rules.add(kMicrosoft, {"MaxpoolWithMask", "NhwcMaxPool", "QLinearAveragePool"}, pool);
   rules.add(kMicrosoft, {"QLinearGlobalAveragePool"}, global_pool);
+  rules.add(kNchwc, {"MaxPool", "AveragePool"}, pool);
+  rules.add(kNchwc, {"GlobalAveragePool", "GlobalMaxPool"}, global_pool);
 }
 
 }  // namespace onnxscope::rules

@@ -15,12 +15,6 @@ void dequantize(InferContext& n) {
   same_shape(n);
 }
 
-template <DataType kType>
-void quantize_to(InferContext& n) {
-  n.set_dtype(0, kType);
-  same_shape(n);
-}
-
 void dynamic_quantize(InferContext& n) {
   n.set_shape(1, {});
   n.set_shape(2, {});
@@ -45,11 +39,32 @@ void qlinear_concat(InferContext& n) {
   n.set_shape(0, concat_shape(n, parts, axis));
 }
 
+void multiply_integers(InferContext& n) {
+  n.set_tensor(0, DataType::Int32, broadcast_shapes(n, n.shape(0), n.shape(2)));
+}
+
+void dequantize_with_order(InferContext& n) {
+  n.set_dtype(0, type_attribute(n, "to", DataType::Float));
+  same_shape(n);
+}
+
+/// The blocks, and the shape and strides of the tensor that they stand for.
+void quantize_to_blocks(InferContext& n) {
+  n.set_tensor(0, DataType::Uint8, {n.opaque_dim("the hardware decides how block floating point is stored")});
+  n.set_tensor(1, DataType::Int64, {n.shape(0).rank()});
+  n.set_tensor(2, DataType::Int64, {n.shape(0).rank()});
+  n.set_elements(1, {n.shape(0).begin(), n.shape(0).end()});
+}
+
+void dequantize_blocks(InferContext& n) {
+  n.set_tensor(0, type_attribute(n, "dtype", DataType::Float), as_sizes(n, n.integers(1)));
+}
+
 }  // namespace
 
 void add_quantization_rules(InferRules& rules) {
-  rules.add("trt", {"TRT_FP8QuantizeLinear"}, quantize_to<DataType::Float8E4M3FN>);
-  rules.add("trt", {"TRT_INT4QuantizeLinear"}, quantize_to<DataType::Int4>);
+  rules.add("trt", {"TRT_FP8QuantizeLinear"}, same_shape_of_type<DataType::Float8E4M3FN>);
+  rules.add("trt", {"TRT_INT4QuantizeLinear"}, same_shape_of_type<DataType::Int4>);
   rules.add("trt", {"TRT_FP8DequantizeLinear", "TRT_INT4DequantizeLinear"}, dequantize);
   rules.add({"QuantizeLinear"}, quantize);
   rules.add({"DequantizeLinear"}, dequantize);
@@ -60,6 +75,12 @@ void add_quantization_rules(InferRules& rules) {
   rules.add(kMicrosoft, {"QLinearWhere"}, qlinear_where);
   rules.add(kMicrosoft, {"QLinearConcat"}, qlinear_concat);
   rules.add(kMicrosoft, {"QLinearSigmoid", "QLinearLeakyRelu", "QLinearSoftmax"}, same_shape);
+  rules.add(kMicrosoft, {"MulInteger"}, multiply_integers);
+  rules.add(kMicrosoft, {"QuantizeWithOrder"}, same_shape_of_type<DataType::Int8>);
+  rules.add(kMicrosoft, {"DequantizeWithOrder"}, dequantize_with_order);
+  rules.add(kMicrosoft, {"QuantizeBFP"}, quantize_to_blocks);
+  rules.add(kMicrosoft, {"DequantizeBFP"}, dequantize_blocks);
+  rules.add(kQonnxDomains, {"BipolarQuant", "FloatQuant", "IntQuant", "MultiThreshold", "Quant", "Trunc"}, same_shape);
 }
 
 }  // namespace onnxscope::rules

@@ -25,11 +25,23 @@ void recurrent(InferContext& n) {
   n.set_shape(2, state);
 }
 
+/// Its weights also hold columns for the attention, so they do not tell the input size.
+void attention_lstm(InferContext& n) {
+  const Shape x = n.shape(0, 3);
+  const Shape recurrence = n.shape(2, 3);
+  const Shape state = {recurrence[0], x[1], recurrence[2]};
+  n.set_shape(0, x.before(1) + state);
+  n.set_shape(1, state);
+  n.set_shape(2, state);
+}
+
 }  // namespace
 
 void add_recurrent_rules(InferRules& rules) {
   rules.add({"RNN", "GRU", "LSTM"}, recurrent);
   rules.add(kMicrosoft, {"DynamicQuantizeLSTM"}, recurrent);
+  rules.add(kMicrosoft, {"AttnLSTM"}, attention_lstm);
+  rules.add({"GRUUnit"}, same_shape);
 }
 
 }  // namespace onnxscope::rules

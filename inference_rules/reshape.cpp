@@ -139,6 +139,10 @@ void flatten(InferContext& n) {
 
 void squeeze(InferContext& n) {
   const Shape& x = n.shape(0);
+  if (const auto open = run_time_axes(n); open && open->size() == 1) {
+    n.set_shape(0, without_some_axis(n, x, open->front()));
+    return;
+  }
   std::vector<int64_t> axes = n.numbers("axes", 1).value_or(std::vector<int64_t>());
   for (int64_t& axis : axes) axis = n.axis(axis, x.rank());
   Shape out;
@@ -156,7 +160,21 @@ void squeeze(InferContext& n) {
   keep_contents(n);
 }
 
+/// Each dim is a new 1, or an old dim that has moved by at most the number of axes.
+Shape with_ones_anywhere(InferContext& n, const Shape& x, std::span<const Dim> axes) {
+  Shape out;
+  for (int64_t i = 0; i < x.rank() + std::ssize(axes); ++i) {
+    const Shape moved = x.before(i + 1).from(std::max<int64_t>(i - std::ssize(axes), 0));
+    out.push_back(chosen_by_axes(n, axes, moved + Shape{1}));
+  }
+  return out;
+}
+
 void unsqueeze(InferContext& n) {
+  if (const auto open = run_time_axes(n); open && std::ssize(*open) <= kMaxRank) {
+    n.set_shape(0, with_ones_anywhere(n, n.shape(0), *open));
+    return;
+  }
   const auto given = n.numbers("axes", 1);
   std::vector<int64_t> axes = given ? *given : n.node().integers("axes");
   Shape out = n.shape(0);
@@ -178,6 +196,7 @@ void add_reshape_rules(InferRules& rules) {
   rules.add({"Flatten"}, flatten);
   rules.add({"Squeeze"}, squeeze);
   rules.add({"Unsqueeze"}, unsqueeze);
+  rules.add(kMicrosoft, {"ExpandDims"}, unsqueeze);
 }
 
 }  // namespace onnxscope::rules

@@ -1,7 +1,4 @@
 // Resampling of images.
-#include <algorithm>
-#include <cmath>
-
 #include "inference_rules/rules.hpp"
 #include "inference_rules/shared/contents.hpp"
 #include "inference_rules/shared/shapes.hpp"
@@ -21,11 +18,12 @@ Dim scaled(InferContext& n, const Dim& size, const Element& scale) {
   }
   const Element product = real::multiply(real::from_integer(size, DataType::Float), scale, DataType::Float);
   if (const auto exact = real::to_integer(product, real::Rounding::Down)) return n.accept(*exact);
+  DefinitionPtr definition = real::integer_definition(product, real::Rounding::Down);
   if (const auto ideal = real::ideal_floor(product)) {
     const Dim most = n.accept(*ideal);
-    return n.opaque_dim("float32 rounding makes it 1 less than its upper bound at some sizes; give sizes",
-                        max(most - 1, 0), most);
+    return n.rounded_dim(std::move(definition), max(most - 1, 0), most);
   }
+  if (definition) return n.rounded_dim(std::move(definition), 0);
   const bool from_data = n.has_input(scales_input(n)) && n.input(scales_input(n)).origin == Origin::Data;
   if (from_data) return n.data_dim("resized", "its scale is known only at run time", 0, {});
   const auto* unknown = std::get_if<UnknownElement>(&product);
@@ -48,19 +46,26 @@ void resize_by_scales(InferContext& n, const Elements& scales) {
 
 /// One scale for all axes, so that the result fits inside the sizes or covers them.
 Shape keep_aspect_ratio(InferContext& n, const Shape& from, const Shape& to, bool inside) {
-  const auto old_sizes = from.sizes();
-  const auto new_sizes = to.sizes();
-  Shape out = to;
-  if (!old_sizes || !new_sizes || from.numel() == 0) {
-    const std::string why = "keeping the aspect ratio rounds in float32; give sizes";
-    for (Dim& dim : out) dim = inside ? n.opaque_dim(why, 0, dim) : n.opaque_dim(why, dim);
-    return out;
+  constexpr DataType kFloat = DataType::Float;
+  Element scale;
+  for (int64_t i = 0; i < to.rank(); ++i) {
+    const Element ratio = real::divide(real::from_integer(to[i], kFloat), real::from_integer(from[i], kFloat), kFloat);
+    scale = i == 0 ? ratio : (inside ? real::minimum : real::maximum)(scale, ratio, kFloat);
   }
-  std::vector<float> scales;
-  for (int64_t i = 0; i < to.rank(); ++i)
-    scales.push_back(static_cast<float>((*new_sizes)[i]) / static_cast<float>((*old_sizes)[i]));
-  const float scale = inside ? std::ranges::min(scales) : std::ranges::max(scales);
-  for (int64_t i = 0; i < to.rank(); ++i) out[i] = std::llround(scale * static_cast<float>((*old_sizes)[i]));
+  Shape out;
+  for (int64_t i = 0; i < to.rank(); ++i) {
+    const Element size = real::multiply(scale, real::from_integer(from[i], kFloat), kFloat);
+    // Halves round up, and the sum is exact in double.
+    const Element shifted = real::add(real::convert(size, kFloat, DataType::Double), 0.5, DataType::Double);
+    const auto exact = real::to_integer(shifted, real::Rounding::Down);
+    DefinitionPtr definition = real::integer_definition(shifted, real::Rounding::Down);
+    if (exact) {
+      out.push_back(n.accept(*exact));
+    } else {
+      out.push_back(inside ? n.rounded_dim(std::move(definition), 0, to[i])
+                           : n.rounded_dim(std::move(definition), to[i]));
+    }
+  }
   return out;
 }
 
@@ -69,17 +74,17 @@ void resize_to_sizes(InferContext& n) {
   Shape out = n.node().list_size("axes") > 0 ? n.shape(0) : n.shape(0, sizes.rank());
   const Index axes = resized_axes(n, out.rank());
   if (std::ssize(axes) != sizes.rank()) n.fail("it needs one size for each axis");
+  Shape from;
+  for (int64_t i = 0; i < sizes.rank(); ++i) {
+    from.push_back(out[axes[i]]);
+    n.require((from[i] >= 1 && sizes[i] >= 1) || (equal(from[i], 0) && equal(sizes[i], 0)),
+              "a dim cannot be resized from or to 0");
+  }
+  // Keeping the aspect ratio may still round a size to 0.
   if (const auto policy = n.node().text("keep_aspect_ratio_policy", "stretch"); policy != "stretch") {
-    Shape from;
-    for (const int64_t axis : axes) from.push_back(out[axis]);
     sizes = keep_aspect_ratio(n, from, sizes, policy == "not_larger");
   }
-  for (int64_t i = 0; i < sizes.rank(); ++i) {
-    Dim& size = out[axes[i]];
-    n.require((size >= 1 && sizes[i] >= 1) || (equal(size, 0) && equal(sizes[i], 0)),
-              "a dim cannot be resized from or to 0");
-    size = sizes[i];
-  }
+  for (int64_t i = 0; i < sizes.rank(); ++i) out[axes[i]] = sizes[i];
   n.set_shape(0, out);
 }
 
@@ -111,6 +116,11 @@ void affine_grid(InferContext& n) {
   n.set_shape(0, size.without(1) + Shape{size.from(2).rank()});
 }
 
+void crop_and_resize(InferContext& n) {
+  const Shape size = as_sizes(n, n.integers(3));
+  n.set_shape(0, {n.shape(1, 2)[0], n.shape(0, 4)[1], size[0], size[1]});
+}
+
 }  // namespace
 
 void add_resize_rules(InferRules& rules) {
@@ -118,6 +128,8 @@ void add_resize_rules(InferRules& rules) {
   rules.add({"GridSample"}, grid_sample);
   rules.add({"AffineGrid"}, affine_grid);
   rules.add(kMicrosoft, {"GridSample"}, grid_sample);
+  rules.add(kOpenMmLabDomains, {"grid_sampler"}, grid_sample);
+  rules.add(kMicrosoft, {"CropAndResize"}, crop_and_resize);
 }
 
 }  // namespace onnxscope::rules

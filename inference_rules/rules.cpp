@@ -11,6 +11,9 @@ const InferRules& inference_rules() {
     rules::add_branch_rules(all);
     rules::add_cast_rules(all);
     rules::add_contrib_attention_rules(all);
+    rules::add_contrib_decoding_rules(all);
+    rules::add_contrib_elementwise_rules(all);
+    rules::add_contrib_packed_rules(all);
     rules::add_convolution_rules(all);
     rules::add_gather_rules(all);
     rules::add_generator_rules(all);
@@ -19,7 +22,9 @@ const InferRules& inference_rules() {
     rules::add_loop_rules(all);
     rules::add_matmul_rules(all);
     rules::add_ml_rules(all);
+    rules::add_nchwc_rules(all);
     rules::add_normalization_rules(all);
+    rules::add_plugin_rules(all);
     rules::add_pooling_rules(all);
     rules::add_quantization_rules(all);
     rules::add_recurrent_rules(all);

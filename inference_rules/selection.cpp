@@ -26,7 +26,7 @@ void non_zero(InferContext& n) {
     return;
   }
   // Before Range existed, exporters wrote arange(n) as the positions of n ones.
-  if (const auto& extent = n.input(0).extent; extent && surely(extent->lowest > 0)) {
+  if (const auto& extent = n.input(0).extent; extent && !extent->holds_without_padding && surely(extent->lowest > 0)) {
     n.set_shape(0, {rows, x.numel()});
     if (x.rank() == 1) n.output(0).extent = std::make_shared<const Extent>(0, x[0] - 1);
     return;
@@ -81,15 +81,13 @@ void non_max_suppression(InferContext& n) {
   n.set_shape(0, {n.data_dim("selected", "the number of boxes that survive suppression", 0, most), 3});
 }
 
-/// TensorRT's plugin pads its outputs to a fixed number of boxes.
-void efficient_nms(InferContext& n) {
-  n.set_dtype(0, DataType::Int32);
-  n.set_dtype(3, DataType::Int32);
-  const Shape detections = as_sizes(n, {n.shape(1, 3)[0], n.node().integer("max_output_boxes")});
-  n.set_shape(0, detections.with(1, 1));
-  n.set_shape(1, detections + Shape{4});
-  n.set_shape(2, detections);
-  n.set_shape(3, detections);
+/// The values, the place of each input among them, and their counts.
+void unique_in_order(InferContext& n) {
+  const Shape x = n.shape(0, 1);
+  const Dim count = n.data_dim("unique", "the number of distinct values", min(x[0], 1), x[0]);
+  n.set_shape(0, {count});
+  n.set_tensor(1, DataType::Int64, x);
+  n.set_tensor(2, DataType::Int64, {count});
 }
 
 }  // namespace
@@ -100,9 +98,7 @@ void add_selection_rules(InferRules& rules) {
   rules.add({"Unique"}, unique);
   rules.add({"TopK"}, top_k);
   rules.add({"NonMaxSuppression"}, non_max_suppression);
-  // TensorRT ignores the domain, so exporters differ.
-  for (const std::string_view domain : {"", "TRT", "trt", "trt.plugins"})
-    rules.add(domain, {"EfficientNMS_TRT"}, efficient_nms);
+  rules.add(kMicrosoft, {"Unique"}, unique_in_order);
 }
 
 }  // namespace onnxscope::rules

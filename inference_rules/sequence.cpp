@@ -72,6 +72,9 @@ void sequence_at(InferContext& n) {
     const auto& [axis, size, total] = *sequence.chunks;
     (*shape)[axis] = clamp(total - at * size, 0, size);
   }
+  if (const auto& shape = n.output(0).shape; shape && sequence.uniform_integer && trackable_sizes(shape)) {
+    n.set_elements(0, Elements(shape->numel().offset(), *sequence.uniform_integer));
+  }
 }
 
 void sequence_length(InferContext& n) {
@@ -80,39 +83,73 @@ void sequence_length(InferContext& n) {
   n.set_elements(0, {sequence_of(n, 0).length});
 }
 
-void split_to_sequence(InferContext& n) {
+/// The part of input 0 that has this size on the axis, from `first` on.
+Value part_of(InferContext& n, int64_t axis, const Dim& first, const Dim& size) {
   const Shape& x = n.shape(0);
-  const int64_t axis = n.axis(n.node().integer("axis", 0), x.rank());
-  const auto item = [&](const Dim& size) {
-    Value part = Value::tensor(
-        n.dtype(0), n.has_input(1) || n.node().flag("keepdims", true) ? x.with(axis, size) : x.without(axis));
-    part.origin = n.input(0).origin;
-    return part;
-  };
+  const bool keeps_axis = n.has_input(1) || n.node().flag("keepdims", true);
+  Value part = Value::tensor(n.dtype(0), keeps_axis ? x.with(axis, size) : x.without(axis));
+  part.origin = n.input(0).origin;
+  const auto sizes = trackable_sizes(x.with(axis, size));
+  const bool is_inside = first.is_constant() && surely(first + size <= x[axis]);
+  const Elements* whole = sizes && is_inside ? n.elements(0) : nullptr;
+  if (whole == nullptr) return part;
+  Elements elements;
+  for_each_index(*sizes, [&](Index index) {
+    index[axis] += first.offset();
+    elements.push_back(whole->at(position_of(index, x)));
+  });
+  part.elements = std::make_shared<const Elements>(std::move(elements));
+  return part;
+}
+
+std::vector<Value> listed_parts(InferContext& n, int64_t axis) {
   std::vector<Value> items;
-  if (n.has_input(1) && n.shape(1).rank() > 0) {
-    Dim total;
-    for (const Dim& size : as_sizes(n, n.integers(1))) {
-      items.push_back(item(size));
-      total += size;
-    }
-    n.require_equal(total, x[axis], "the parts must add up to the whole");
-    n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
-    return;
+  Dim total;
+  for (const Dim& size : as_sizes(n, n.integers(1))) {
+    items.push_back(part_of(n, axis, total, size));
+    total += size;
   }
-  const Dim size = n.has_input(1) ? n.integer(1) : 1;
-  n.require(size >= 1, "the size of a part must be positive");
-  Sequence sequence{.length = ceil_div(x[axis], size), .item_shape = partial(item(size).shape)};
-  if (const auto count = simplify(sequence.length).constant(); count && *count <= kMaxListedSequenceLength) {
-    for (int64_t i = 0; i < *count; ++i) items.push_back(item(min(size, x[axis] - i * size)));
-    n.set_output(0, make_sequence(n.dtype(0), std::move(items)));
-    return;
+  n.require_equal(total, n.shape(0)[axis], "the parts must add up to the whole");
+  return items;
+}
+
+/// Parts of one size, of which the last may be shorter.
+Value equal_parts(InferContext& n, int64_t axis, const Dim& size, const Dim& count) {
+  const Dim total = n.shape(0)[axis];
+  if (const auto listed = simplify(count).constant(); listed && *listed <= kMaxListedSequenceLength) {
+    std::vector<Value> items;
+    for (int64_t i = 0; i < *listed; ++i) items.push_back(part_of(n, axis, i * size, min(size, total - i * size)));
+    return make_sequence(n.dtype(0), std::move(items));
   }
-  if (sequence.item_shape && !surely(divides(size, x[axis]))) {
+  Sequence sequence{.length = count, .item_shape = partial(part_of(n, axis, 0, size).shape)};
+  if (sequence.item_shape && !surely(equal(count * size, total)) && !surely(divides(size, total))) {
     (*sequence.item_shape)[axis].reset();
-    sequence.chunks = Chunks{.axis = axis, .size = size, .total = x[axis]};
+    sequence.chunks = Chunks{.axis = axis, .size = size, .total = total};
   }
-  n.set_output(0, make_sequence(n.dtype(0), std::move(sequence)));
+  return make_sequence(n.dtype(0), std::move(sequence));
+}
+
+Value split_into_parts(InferContext& n) {
+  const int64_t axis = n.axis(n.node().integer("axis", 0), n.shape(0).rank());
+  const Dim total = n.shape(0)[axis];
+  if (!n.has_input(1) || n.shape(1).rank() == 0) {
+    const Dim size = n.has_input(1) ? n.integer(1) : 1;
+    n.require(size >= 1, "the size of a part must be positive");
+    return equal_parts(n, axis, size, ceil_div(total, size));
+  }
+  const auto size = uniform_integer(n, 1);
+  if (!size || !surely(*size >= 1)) return make_sequence(n.dtype(0), listed_parts(n, axis));
+  const Dim count = n.shape(1).numel();
+  n.require_equal(count * *size, total, "the parts must add up to the whole");
+  return equal_parts(n, axis, *size, count);
+}
+
+void split_to_sequence(InferContext& n) {
+  Value parts = split_into_parts(n);
+  Sequence sequence = *parts.sequence;
+  if (is_integer(n.dtype(0))) sequence.uniform_integer = uniform_integer(n, 0);
+  parts.sequence = std::make_shared<const Sequence>(std::move(sequence));
+  n.set_output(0, std::move(parts));
 }
 
 void join_listed_items(InferContext& n, const std::vector<Value>& items, int64_t axis, bool stacks) {

@@ -42,6 +42,26 @@ void stft(InferContext& n) {
               {signal[0], floor_div(signal[1] - length, step) + 1, bins(length, n.node().flag("onesided", true)), 2});
 }
 
+/// Half of the spectrum along the last axis, as real and imaginary parts.
+void real_fft(InferContext& n) {
+  const Shape& x = shape_of_rank_at_least(n, 0, 1);
+  n.set_shape(0, x.with(-1, floor_div(x[-1], 2) + 1) + Shape{2});
+}
+
+void inverse_real_fft(InferContext& n) {
+  const Shape spectrum = shape_of_rank_at_least(n, 0, 2).before(-1);
+  n.set_shape(0, as_sizes(n, spectrum.with(-1, 2 * (spectrum[-1] - 1)).dims()));
+}
+
+void unfold(InferContext& n) {
+  const Shape& x = n.shape(0);
+  const int64_t axis = n.axis(n.node().integer("dim", -1), x.rank());
+  const Dim size = n.node().integer("size");
+  const Dim step = n.node().integer("step", 1);
+  n.require(step >= 1 && size >= 0 && size <= x[axis], "the step must be positive, and a slice must fit the axis");
+  n.set_shape(0, x.with(axis, floor_div(x[axis] - size, step) + 1) + Shape{size});
+}
+
 }  // namespace
 
 void add_signal_rules(InferRules& rules) {
@@ -49,6 +69,9 @@ void add_signal_rules(InferRules& rules) {
   rules.add({"MelWeightMatrix"}, mel_weight_matrix);
   rules.add({"DFT"}, dft);
   rules.add({"STFT"}, stft);
+  rules.add(kMicrosoft, {"Rfft"}, real_fft);
+  rules.add(kMicrosoft, {"Irfft"}, inverse_real_fft);
+  rules.add(kMicrosoft, {"UnfoldTensor"}, unfold);
 }
 
 }  // namespace onnxscope::rules

@@ -52,8 +52,9 @@ Cut cut(InferContext& n, const Dim& size, const Dim& start, const Dim& end, cons
 
 void slice(InferContext& n) {
   const Shape& x = n.shape(0);
-  const std::vector<Dim> starts = n.opset() < 10 ? Shape(n.node().integers("starts")).dims() : n.integers(1);
-  const std::vector<Dim> ends = n.opset() < 10 ? Shape(n.node().integers("ends")).dims() : n.integers(2);
+  const bool has_attributes = n.opset() < 10 && n.node().op == "Slice";
+  const std::vector<Dim> starts = has_attributes ? Shape(n.node().integers("starts")).dims() : n.integers(1);
+  const std::vector<Dim> ends = has_attributes ? Shape(n.node().integers("ends")).dims() : n.integers(2);
   const Index axes = n.axes(n.numbers("axes", 3).value_or(leading_axes(starts.size())), x.rank());
   const std::vector<Dim> steps = n.has_input(4) ? n.integers(4) : std::vector<Dim>(starts.size(), 1);
   if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
@@ -69,6 +70,7 @@ void slice(InferContext& n) {
     strides[axes[i]] = steps[i];
   }
   n.set_shape(0, out);
+  if (out == x || n.input(0).uniform_integer()) n.output(0).extent = n.input(0).extent;
   if (!firsts.sizes() || !strides.sizes()) return;
   move_contents(n, [&](Index index) {
     for (int64_t i = 0; i < x.rank(); ++i) index[i] = firsts[i].offset() + index[i] * strides[i].offset();
@@ -129,8 +131,9 @@ void pad_contents(InferContext& n, const Shape& before) {
 }
 
 void pad(InferContext& n) {
-  const std::vector<Dim> pads =
-      n.opset() < 11 ? Shape(n.node().integers(n.opset() < 2 ? "paddings" : "pads")).dims() : n.integers(1);
+  const std::vector<Dim> pads = n.opset() < 11 && n.node().domain.empty()
+                                    ? Shape(n.node().integers(n.opset() < 2 ? "paddings" : "pads")).dims()
+                                    : n.integers(1);
   const size_t count = pads.size() / 2;
   Shape out = n.has_input(3) ? n.shape(0) : n.shape(0, static_cast<int64_t>(count));
   const Index axes = n.axes(n.has_input(3) ? n.numbers(3) : leading_axes(count), out.rank());
@@ -155,6 +158,17 @@ void pad(InferContext& n) {
   if (mode == "constant") pad_contents(n, before);
 }
 
+/// The border is left, top, right and bottom. A scale gives the height and the width instead.
+void crop(InferContext& n) {
+  const Shape x = n.shape(0, 4);
+  const Shape border(n.node().integers("border"));
+  const Shape inner = {x[2] - border[1] - border[3], x[3] - border[0] - border[2]};
+  n.require(inner[0] >= 0 && inner[1] >= 0, "the borders must fit the image");
+  const Shape size = n.node().list_size("scale") > 0 ? Shape(n.node().integers("scale")) : inner;
+  n.require(border[1] + size[0] <= x[2] && border[0] + size[1] <= x[3], "the cropped part must lie within the image");
+  n.set_shape(0, x.before(2) + as_sizes(n, {size[0], size[1]}));
+}
+
 void center_crop_pad(InferContext& n) {
   const Shape sizes = as_sizes(n, n.integers(1));
   Shape out = n.shape(0);
@@ -167,9 +181,11 @@ void center_crop_pad(InferContext& n) {
 }  // namespace
 
 void add_slice_rules(InferRules& rules) {
-  rules.add({"Slice"}, slice);
+  rules.add({"Slice", "DynamicSlice"}, slice);
   rules.add({"Split"}, split);
   rules.add({"Pad"}, pad);
+  rules.add(kMicrosoft, {"Pad"}, pad);
+  rules.add({"Crop"}, crop);
   rules.add({"CenterCropPad"}, center_crop_pad);
 }
 

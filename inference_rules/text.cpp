@@ -40,6 +40,10 @@ void image_decoder(InferContext& n) {
   n.set_shape(0, {height, width, n.node().text("pixel_format", "RGB") == "Grayscale" ? 1 : 3});
 }
 
+void tokenizer(InferContext& n) {
+  n.set_shape(0, n.shape(0) + Shape{n.data_dim("tokens", "the most tokens that any string splits into", 0, {})});
+}
+
 }  // namespace
 
 void add_text_rules(InferRules& rules) {
@@ -49,6 +53,7 @@ void add_text_rules(InferRules& rules) {
   rules.add({"StringSplit"}, string_split);
   rules.add({"TfIdfVectorizer"}, tf_idf_vectorizer);
   rules.add({"ImageDecoder"}, image_decoder);
+  rules.add(kMicrosoft, {"Tokenizer"}, tokenizer);
 }
 
 }  // namespace onnxscope::rules

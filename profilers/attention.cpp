@@ -53,12 +53,38 @@ Cost group_query_attention(const CostContext& n) {
 
 /// For each token, the state of key size times value size is written, and read by each query head. A delta rule
 /// reads it once more.
-Cost linear_attention(const CostContext& n) {
-  const Dim key_size = floor_div(n.input(0)[2], n.node().integer("q_num_heads"));
+Cost recur(const CostContext& n, const Dim& key_size) {
   const Count state_updates = Count(n.input(2)) * key_size;
   const bool corrects = n.node().text("update_rule", "gated_delta").ends_with("delta");
   return {.macs = state_updates * (corrects ? 2 : 1) + n.outputs() * key_size,
           .other_ops = n.has_input(4) ? state_updates : 0};
+}
+
+Cost linear_attention(const CostContext& n) {
+  return recur(n, floor_div(n.input(0)[2], n.node().integer("q_num_heads")));
+}
+
+Cost decoder_masked_attention(const CostContext& n) {
+  const bool attends_to_encoder = n.has_input(1) && n.input(1).rank() == 4;
+  const Dim keys = attends_to_encoder ? n.input(1)[2] : n.input_value(7) + n.input(0)[1];
+  return attend(n.has_input(1) ? Count(n.input(0)) : n.outputs(), n.outputs(), heads_of(n), keys);
+}
+
+/// The three projections have weights of their own.
+Cost ordered_attention(const CostContext& n) {
+  const Shape& x = n.input(0);
+  Cost cost = attend(Count(x.with(2, n.input(5)[1])), n.outputs(), heads_of(n), x[1]);
+  for (const size_t weights : {5, 6, 7}) cost.macs += Count(x) * n.input(weights)[1];
+  return cost;
+}
+
+Cost gated_delta_net(const CostContext& n) {
+  return recur(n, n.input(0)[-1]);
+}
+
+/// Each head of each token goes through a small linear layer.
+Cost gated_position_bias(const CostContext& n) {
+  return {.macs = Count(n.input(0)) * n.input(3)[1], .other_ops = n.outputs()};
 }
 
 }  // namespace
@@ -68,12 +94,29 @@ void add_attention_rules(CostRules& rules) {
   rules.add({"Attention"}, standard);
   rules.add("ai.onnx.preview", {"FlexAttention"}, standard);
   rules.add({"LinearAttention"}, {.cost = linear_attention, .contracts = true, .values = {0, 1, 2}});
-  rules.add(kMicrosoft, {"Attention"}, {.cost = projecting_attention<4>, .contracts = true, .values = {0, 1, 2}});
+  rules.add(kMicrosoft, {"Attention", "DecoderMaskedSelfAttention"},
+            {.cost = projecting_attention<4>, .contracts = true, .values = {0, 1, 2}});
   rules.add(kMicrosoft, {"QAttention"}, {.cost = projecting_attention<8>, .contracts = true, .values = {0, 1, 2}});
   rules.add(kMicrosoft, {"MultiHeadAttention"},
             {.cost = multi_head_attention, .contracts = true, .values = {0, 1, 2, 3}});
   rules.add(kMicrosoft, {"GroupQueryAttention"},
             {.cost = group_query_attention, .contracts = true, .values = {0, 1, 2, 11, 14, 15}});
+
+  const auto add_fused = [&](CostRules::Ops ops, Cost (*cost)(const CostContext&), InputSet values) {
+    rules.add(kMicrosoft, ops, {.cost = cost, .contracts = true, .values = values});
+  };
+  add_fused({"DecoderMaskedMultiHeadAttention"}, decoder_masked_attention, {0, 1, 2, 10});
+  add_fused({"QOrderedAttention"}, ordered_attention, {0, 5, 6, 7, 11, 12, 13});
+  add_fused({"LinearAttention"}, linear_attention, {0, 1, 2});
+  add_fused({"GatedDeltaNet"}, gated_delta_net, {0, 1, 2, 7, 8});
+  add_fused({"GatedRelativePositionBias"}, gated_position_bias, {0, 1, 2, 3, 4, 5});
+  // The lengths of the sequences, a mask or a flag decides how many keys a query meets.
+  add_fused({"PackedAttention", "PagedAttention", "SparseAttention"}, data_dependent, {0, 1, 2});
+  add_fused({"PackedMultiHeadAttention"}, data_dependent, {0, 1, 2, 3});
+  add_fused({"DecoderAttention"}, data_dependent, {0, 1, 2, 3, 4});
+  add_fused({"LongformerAttention"}, data_dependent, {0, 1, 2, 4, 5});
+  add_fused({"QOrderedLongformerAttention"}, data_dependent, {0, 2, 4, 8, 10});
+  add_fused({"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}, data_dependent, {});
 }
 
 }  // namespace onnxscope::costs

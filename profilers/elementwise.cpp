@@ -32,7 +32,7 @@ void add_elementwise_rules(CostRules& rules) {
   rules.add({"Celu", "Clip", "Elu", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Mish", "ParametricSoftplus",
              "Relu", "ScaledTanh", "Selu", "Sigmoid", "Softplus", "Softsign", "Swish", "Tanh", "ThresholdedRelu"},
             activation);
-  rules.add(kMicrosoft, {"Gelu", "QuickGelu", "QLinearLeakyRelu", "QLinearSigmoid"}, activation);
+  rules.add(kMicrosoft, {"Gelu", "QOrderedGelu", "QuickGelu", "QLinearLeakyRelu", "QLinearSigmoid"}, activation);
   rules.add({"PRelu"}, {.cost = per_output<1>, .is_activation = true});
   rules.add(kMicrosoft, {"BiasAdd", "BiasGelu", "FastGelu"}, {.cost = per_output<2>});
   rules.add(kMicrosoft, {"BiasSplitGelu"}, {.cost = per_output<4>});
@@ -62,6 +62,32 @@ void add_elementwise_rules(CostRules& rules) {
   rules.add({"DynamicQuantizeLinear"}, {.cost = per_output<4>});
   rules.add({"Resize", "Upsample"}, {.cost = interpolation, .values = {0}});
   rules.add({"AffineGrid", "RoiAlign"}, {.cost = per_output<4>, .values = {0}});
+  rules.add(kNchwc, {"Upsample"}, {.cost = interpolation});
+  rules.add(kMicrosoft, {"CropAndResize"}, {.cost = per_output<4>, .values = {0}});
+  rules.add(kTensorRtDomains, {"MultilevelCropAndResize_TRT", "PyramidROIAlign_TRT"},
+            {.cost = per_output<4>, .values = {}});
+  rules.add(kOpenMmLabDomains,
+            {"MMCVMultiLevelRoiAlign", "MMCVMultiLevelRotatedRoiAlign", "MMCVRoIAlignRotated", "MMCVRoiAlign",
+             "grid_sampler"},
+            {.cost = per_output<4>, .values = {}});
+
+  rules.add({"Scale"}, {.cost = per_output<1>});
+  rules.add({"GRUUnit"}, {.cost = per_output<6>, .values = {0, 1}});
+  rules.add(kMicrosoft, {"BiasDropout", "BitmaskBiasDropout"}, {.cost = per_output<1>, .values = {0, 1, 2}});
+  rules.add(kMicrosoft, {"MulInteger"}, {.cost = per_output<1>, .values = {0, 2}});
+  rules.add(kMicrosoft, {"MurmurHash3"}, {.cost = per_output<1>, .values = {}});
+  rules.add(kMicrosoft, {"GatedAdd"}, {.cost = per_output<2>});
+  rules.add(kMicrosoft, {"ComplexMul", "ComplexMulConj", "LinearAttentionGate"}, {.cost = per_output<3>});
+  rules.add(kMicrosoft, {"MRotaryEmbedding"}, {.cost = per_output<3>, .values = {0}});
+  rules.add(kMicrosoft, {"GemmaRotaryEmbedding"}, {.cost = per_output<6>, .values = {1, 2, 3, 4}});
+  rules.add(kTensorRtDomains, {"DisentangledAttention_TRT"}, {.cost = per_output<3>});
+
+  const CostRule conversion = {.cost = per_output<2>, .values = {0}, .quantized = true};
+  rules.add(kMicrosoft, {"DequantizeBFP", "DequantizeWithOrder", "QuantizeBFP", "QuantizeWithOrder"}, conversion);
+  rules.add("trt",
+            {"TRT_FP8DequantizeLinear", "TRT_FP8QuantizeLinear", "TRT_INT4DequantizeLinear", "TRT_INT4QuantizeLinear"},
+            conversion);
+  rules.add(kQonnxDomains, {"BipolarQuant", "FloatQuant", "IntQuant", "MultiThreshold", "Quant", "Trunc"}, conversion);
 }
 
 }  // namespace onnxscope::costs

@@ -8,9 +8,6 @@
 namespace onnxscope::costs {
 namespace {
 
-// A position at which no node has an input.
-constexpr size_t kAbsent = SIZE_MAX;
-
 Cost product(const CostContext& n, const Dim& inner, size_t bias) {
   return {.macs = n.outputs() * inner, .other_ops = n.has_input(bias) ? n.outputs() : 0};
 }
@@ -102,6 +99,25 @@ Filter matrix_filter(const Node& node) {
   return {.input = kInput, .summed_axis = node.flag("transB") ? -1 : -2, .zero_point_input = kZeroPoint};
 }
 
+/// A gate and an up projection.
+Cost packed_mlp(const CostContext& n) {
+  return {.macs = n.outputs() * n.node().integer("K") * 2, .other_ops = n.outputs() * 2};
+}
+
+Cost packed_qkv(const CostContext& n) {
+  return {.macs = (n.outputs() + Count(n.output(1)) + Count(n.output(2))) * n.node().integer("K")};
+}
+
+std::optional<int64_t> packed_projections(const CostContext& n, size_t input) {
+  if (input == 0 || input % 3 != 0) return std::nullopt;
+  const std::string_view width = input == 3 ? "Nq" : "Nkv";
+  return (Dim(n.node().integer("K")) * n.node().integer(n.node().find("N") != nullptr ? "N" : width)).constant();
+}
+
+std::optional<int64_t> packed_to_fit_input(const CostContext& n, size_t input) {
+  return input == 1 ? (n.input(0)[-1] * n.output()[-1]).constant() : std::nullopt;
+}
+
 }  // namespace
 
 void add_matmul_rules(CostRules& rules) {
@@ -117,9 +133,10 @@ void add_matmul_rules(CostRules& rules) {
     rule.contracts = true;
     rules.add(kMicrosoft, ops, rule);
   };
-  add_fused({"FusedGemm"}, {.cost = gemm<2>, .filter = matrix_filter<1>});
+  add_fused({"FusedGemm", "SparseToDenseMatMul"}, {.cost = gemm<2>, .filter = matrix_filter<1>});
   add_fused({"GemmFastGelu"}, {.cost = matmul<2>, .filter = matrix_filter<1>});
-  add_fused({"FusedMatMul", "TransposeMatMul"}, {.cost = fused_matmul, .filter = matrix_filter<1>});
+  add_fused({"FusedMatMul", "FusedMatMulActivation", "TransposeMatMul"},
+            {.cost = fused_matmul, .filter = matrix_filter<1>});
   add_fused({"QGemm"}, {.cost = gemm<6>, .values = {0, 3, 6}, .quantized = true, .filter = matrix_filter<3, 5>});
   add_fused({"DynamicQuantizeMatMul"}, {.cost = matmul<4>, .values = {0, 1, 4}, .filter = matrix_filter<1, 3>});
   add_fused({"MatMulIntegerToFloat"}, {.cost = matmul<6>, .values = {0, 1, 6}, .filter = matrix_filter<1, 5>});
@@ -127,6 +144,17 @@ void add_matmul_rules(CostRules& rules) {
   add_fused({"MoE"}, {.cost = mixture_of_experts});
   add_fused({"QMoE"},
             {.cost = quantized_mixture_of_experts, .values = {0, 2, 4, 5, 7, 8, 10}, .packed_weights = packed_experts});
+  add_fused({"MatMulNBitsMlp"},
+            {.cost = packed_mlp, .values = {0, 1, 2, 3, 5, 6, 8}, .packed_weights = packed_projections});
+  add_fused({"MatMulNBitsQkv"},
+            {.cost = packed_qkv, .values = {0, 1, 2, 3, 5, 6, 8, 9, 11}, .packed_weights = packed_projections});
+  add_fused({"MatMulBlockQuantizedFp4Weight", "MatMulFpQ4"},
+            {.cost = matmul<5>, .values = {0, 1, 5}, .packed_weights = packed_to_fit_input});
+  add_fused({"MatMulBlockQuantizedFp8Weight"}, {.cost = matmul<4>, .values = {0, 1, 4}});
+  add_fused({"MatMulInteger16"}, {.cost = matmul<kAbsent>, .quantized = true, .filter = matrix_filter<1>});
+  add_fused({"QOrderedMatMul"}, {.cost = matmul<5>, .values = {0, 2, 5, 6}, .filter = matrix_filter<2>});
+  add_fused({"GemmFloat8"}, {.cost = gemm<2>, .values = {0, 1, 2}, .filter = matrix_filter<1>});
+  add_fused({"CDist"}, {.cost = matmul<kAbsent>});
 }
 
 }  // namespace onnxscope::costs

@@ -42,6 +42,17 @@ void add_movement_rules(CostRules& rules) {
             {"ArrayFeatureExtractor", "CastMap", "CategoryMapper", "DictVectorizer", "FeatureVectorizer",
              "LabelEncoder", "OneHotEncoder", "ZipMap"},
             {.values = {}});
+
+  rules.add(kMicrosoft, {"ExpandDims"}, {.values = {0}, .reads = Reads::Nothing});
+  rules.add({"Crop", "DynamicSlice"}, {.values = {0}, .reads = Reads::Selection});
+  rules.add(kMicrosoft, {"RelativePositionBias", "RemovePadding", "TorchEmbedding"},
+            {.values = {0}, .reads = Reads::Selection});
+  rules.add(kOpenMmLabDomains, {"GatherTopk"}, {.values = {0}, .reads = Reads::Selection});
+  rules.add(kOpenMmLabDomains, {"ScatterND"}, {.values = {2}});
+  rules.add(kMicrosoft, {"BitmaskDropout", "Pad", "RestorePadding", "SampleOp", "UnfoldTensor"}, {.values = {0}});
+  rules.add(kNchwc, {"ReorderInput", "ReorderOutput"}, {});
+  rules.add({"GivenTensorFill"}, {.values = {}});
+  rules.add(kMicrosoft, {"Range"}, {.values = {}});
 }
 
 }  // namespace onnxscope::costs

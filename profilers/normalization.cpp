@@ -37,6 +37,12 @@ void add_normalization_rules(CostRules& rules) {
   rules.add(kMicrosoft, {"EmbedLayerNormalization"}, {.cost = per_element<2 + kStandardize>});
   rules.add(kMicrosoft, {"BiasSoftmax"}, {.cost = per_element<1 + kSoftmax>});
   rules.add(kMicrosoft, {"QLinearSoftmax"}, {.cost = per_element<kSoftmax>, .values = {0}});
+  rules.add(kMicrosoft, {"QEmbedLayerNormalization"},
+            {.cost = per_element<2 + kStandardize>, .values = {2, 3, 4, 5, 6}});
+  rules.add(kMicrosoft, {"QOrderedLayerNormalization"}, {.cost = per_element<kStandardize>, .values = {0, 2, 3}});
+  rules.add(kMicrosoft, {"GatedRMSNorm"}, {.cost = per_element<2 + kRootMeanSquare>});
+  rules.add(kMicrosoft, {"EngramGate"}, {.cost = per_element<3 + 2 * kRootMeanSquare>});
+  rules.add(kOpenMmLabDomains, {"TRTInstanceNormalization"}, {.cost = per_element<kStandardize>});
 }
 
 }  // namespace onnxscope::costs

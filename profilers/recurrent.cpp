@@ -19,6 +19,8 @@ Cost recurrent(const CostContext& n) {
 void add_recurrent_rules(CostRules& rules) {
   rules.add({"RNN", "GRU", "LSTM"}, {.cost = recurrent, .contracts = true, .values = {0, 1, 2, 3, 7}});
   rules.add(kMicrosoft, {"DynamicQuantizeLSTM"}, {.cost = recurrent, .contracts = true, .values = {0, 1, 2, 3, 7}});
+  rules.add(kMicrosoft, {"AttnLSTM"},
+            {.cost = data_dependent, .contracts = true, .values = {0, 1, 2, 3, 7, 8, 9, 10, 11, 13}});
 }
 
 }  // namespace onnxscope::costs

@@ -30,22 +30,30 @@ void add_reduction_rules(CostRules& rules) {
   rules.add({"ArgMax", "ArgMin", "Col2Im", "GlobalAveragePool", "GlobalMaxPool", "NegativeLogLikelihoodLoss", "NonZero",
              "ReduceLogSum", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "TopK"},
             single_pass);
-  rules.add(kMicrosoft, {"QLinearGlobalAveragePool"}, single_pass);
+  rules.add(kMicrosoft, {"QLinearGlobalAveragePool", "QLinearReduceMean", "ReduceSumInteger"}, single_pass);
+  rules.add(kNchwc, {"GlobalAveragePool", "GlobalMaxPool"}, single_pass);
   rules.add({"GlobalLpPool", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "ReduceSumSquare"},
             {.cost = per_input<2>, .values = {0}});
   rules.add({"SoftmaxCrossEntropyLoss"}, {.cost = per_input<5>, .values = {0}});
   rules.add({"AveragePool", "LpPool", "MaxPool"}, {.cost = pool});
-  rules.add(kMicrosoft, {"QLinearAveragePool"}, {.cost = pool, .values = {0}});
+  rules.add(kMicrosoft, {"MaxpoolWithMask", "NhwcMaxPool", "QLinearAveragePool"}, {.cost = pool, .values = {0}});
+  rules.add(kNchwc, {"AveragePool", "MaxPool"}, {.cost = pool});
   rules.add(kOnnxMl, {"LinearClassifier", "LinearRegressor"}, {.cost = linear_model, .contracts = true});
 
   const CostRule unknown_work = {.cost = not_modelled, .values = {}};
-  rules.add({"DFT", "Det", "EfficientNMS_TRT", "ImageDecoder", "MaxRoiPool", "Multinomial", "NonMaxSuppression",
-             "RegexFullMatch", "STFT", "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unique"},
+  rules.add({"DFT", "Det", "ImageDecoder", "MaxRoiPool", "Multinomial", "NonMaxSuppression", "RegexFullMatch", "STFT",
+             "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer", "Unique"},
             unknown_work);
   rules.add(kOnnxMl,
             {"SVMClassifier", "SVMRegressor", "TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegressor"},
             unknown_work);
-  rules.add(kMicrosoft, {"Inverse"}, unknown_work);
+  rules.add(kMicrosoft,
+            {"BifurcationDetector", "DynamicTimeWarping", "Inverse", "Irfft", "IsAllFinite", "NGramHashMapping",
+             "NGramRepeatBlock", "Rfft", "Tokenizer", "Unique"},
+            unknown_work);
+  rules.add(kTensorRtDomains, {"BatchedNMSDynamic_TRT", "BatchedNMS_TRT", "EfficientNMS_ONNX_TRT", "EfficientNMS_TRT"},
+            unknown_work);
+  rules.add(kOpenMmLabDomains, {"TRTBatchedNMS", "TRTBatchedRotatedNMS"}, unknown_work);
   rules.add("ai.onnx.preview.training", {"Adagrad", "Adam", "Momentum"}, unknown_work);
 }
 

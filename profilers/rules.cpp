@@ -2,6 +2,10 @@
 
 namespace onnxscope {
 
+Cost costs::data_dependent(const CostContext& /*n*/) {
+  throw Unknown("its MACs depend on the data");
+}
+
 const CostRules& cost_rules() {
   static const CostRules kRules = [] {
     CostRules all;

@@ -9,6 +9,12 @@ const CostRules& cost_rules();
 
 namespace costs {
 
+// A position at which no node has an input.
+inline constexpr size_t kAbsent = SIZE_MAX;
+
+/// For an operator whose MACs the shapes do not decide.
+[[noreturn]] Cost data_dependent(const CostContext& n);
+
 void add_attention_rules(CostRules& rules);
 void add_convolution_rules(CostRules& rules);
 void add_elementwise_rules(CostRules& rules);

@@ -122,6 +122,32 @@ class Bench:
                 save_nodes(path, count, form == "deep")
                 row(f"{count:,}, {form}", *self.ours(MAIN_COMMANDS, path, rounds=3))
 
+    def symbols(self) -> None:
+        header("Inputs, each with a symbol of its own", *MAIN_COMMANDS)
+        for op in ("Add", "Concat", "Max of sizes"):
+            for count in (32, 1000):
+                path = self.scratch / "symbols.onnx"
+                save_symbols(path, count, op)
+                row(f"{count:,}, {op}", *self.ours(MAIN_COMMANDS, path, rounds=3))
+
+
+def save_symbols(path: Path, count: int, op: str) -> None:
+    """A chain in which each node takes in one more symbol."""
+    graph = onnx.GraphProto(name="symbols")
+    names = [f"x{i}" for i in range(count)]
+    graph.input.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, [f"size_of_{name}"]) for name in names)
+    on_sizes = op == "Max of sizes"
+    if on_sizes:
+        graph.node.extend(helper.make_node("Shape", [name], [f"{name}_shape"]) for name in names)
+        names = [f"{name}_shape" for name in names]
+    total = names[0]
+    for name in names[1:]:
+        axis = 0 if op == "Concat" else None
+        graph.node.append(helper.make_node(op.split()[0], [total, name], [f"up_to_{name}"], axis=axis))
+        total = f"up_to_{name}"
+    graph.node.append(helper.make_node("ConstantOfShape" if on_sizes else "Relu", [total], ["y"]))
+    save_model(path, graph)
+
 
 def save_model(path: Path, graph: onnx.GraphProto) -> None:
     graph.input.append(helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 1024]))
@@ -165,7 +191,13 @@ def header(*titles: str) -> None:
 
 
 def main() -> None:
-    parts = {"peers": Bench.peers, "corpus": Bench.whole_corpus, "weights": Bench.weights, "nodes": Bench.nodes}
+    parts = {
+        "peers": Bench.peers,
+        "corpus": Bench.whole_corpus,
+        "weights": Bench.weights,
+        "nodes": Bench.nodes,
+        "symbols": Bench.symbols,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument(

@@ -24,11 +24,11 @@ foreach(folder system symbolic model infer rules profile graph check targets rew
   set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 
-# Without the sanitizers these are only compiled, which keeps them under the linter.
-foreach(fuzzer model text)
+# Without libFuzzer these are only compiled, which keeps them under the linter.
+foreach(fuzzer commands model project text)
   add_library(fuzz_${fuzzer}_entry OBJECT fuzz/${fuzzer}.cpp)
-  target_link_libraries(fuzz_${fuzzer}_entry PUBLIC onnxscope_report onnxscope_targets onnxscope_inference_rules onnxscope_profilers)
-  if(ONNXSCOPE_SANITIZE)
+  target_link_libraries(fuzz_${fuzzer}_entry PUBLIC onnxscope_apps)
+  if(ONNXSCOPE_LIBFUZZER)
     add_executable(fuzz_${fuzzer})
     target_link_libraries(fuzz_${fuzzer} PRIVATE fuzz_${fuzzer}_entry)
     target_link_options(fuzz_${fuzzer} PRIVATE -fsanitize=fuzzer)

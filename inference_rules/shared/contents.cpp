@@ -64,6 +64,11 @@ std::optional<Index> tracked_numbers(InferContext& n, size_t input) {
   return numbers;
 }
 
+std::optional<Dim> uniform_integer(InferContext& n, size_t input) {
+  if (is_integer(n.dtype(input))) n.elements(input);
+  return n.input(input).uniform_integer();
+}
+
 void keep_contents(InferContext& n) {
   if (n.elements(0) != nullptr) n.output(0).elements = n.input(0).elements;
   n.output(0).extent = n.input(0).extent;

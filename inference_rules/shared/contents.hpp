@@ -20,6 +20,8 @@ void for_each_index(const Index& sizes, const std::function<void(const Index&)>&
 int64_t position_of(const Index& index, const Shape& shape);
 /// The contents of an input, if they are all integer numbers.
 std::optional<Index> tracked_numbers(InferContext& n, size_t input);
+/// The value of all elements of an input, if they are known to be equal.
+std::optional<Dim> uniform_integer(InferContext& n, size_t input);
 
 /// For operators that keep every element and their order.
 void keep_contents(InferContext& n);

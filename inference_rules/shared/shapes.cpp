@@ -78,6 +78,10 @@ Dim divide_evenly(InferContext& n, const Dim& whole, const Dim& parts, std::stri
   return floor_div(simplify(whole), simplify(parts));
 }
 
+Dim head_size(InferContext& n, const Dim& hidden, const Dim& heads) {
+  return divide_evenly(n, hidden, heads, "the hidden size must split into heads");
+}
+
 Shape as_sizes(InferContext& n, std::vector<Dim> values) {
   for (const Dim& value : values) n.require(value >= 0, "a size must not be negative");
   return values;
@@ -110,6 +114,31 @@ std::vector<int64_t> leading_axes(size_t count) {
   return axes;
 }
 
+std::optional<std::vector<Dim>> run_time_axes(InferContext& n) {
+  if (!n.has_input(1)) return std::nullopt;
+  std::vector<Dim> axes = n.integers(1);
+  return std::ranges::all_of(axes, &Dim::is_constant) ? std::nullopt : std::optional(std::move(axes));
+}
+
+Dim chosen_by_axes(InferContext& n, std::span<const Dim> axes, const Shape& sizes) {
+  Dim least = sizes[0];
+  Dim most = sizes[0];
+  for (const Dim& size : sizes) {
+    least = min(least, size);
+    most = max(most, size);
+  }
+  if (least == most) return least;
+  return n.derived_dim(axes, "its axes are known only at run time; if they are a model input, give --value", least,
+                       most);
+}
+
+Shape without_some_axis(InferContext& n, const Shape& shape, const Dim& axis) {
+  if (shape.rank() == 0) n.fail("a scalar has no axis");
+  Shape rest;
+  for (int64_t i = 1; i < shape.rank(); ++i) rest.push_back(chosen_by_axes(n, {&axis, 1}, {shape[i - 1], shape[i]}));
+  return rest;
+}
+
 Shape to_channels_first(const Shape& shape) {
   return Shape{shape[0], shape[-1]} + shape.from(1).before(-1);
 }
@@ -132,6 +161,11 @@ Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, 
   if (window.ceil_mode) last_start = min(last_start + axis.stride - 1, size + axis.pad_begin - 1);
   n.require(last_start >= 0, "the padded input must be at least as large as the window");
   return floor_div(last_start, axis.stride) + 1;
+}
+
+Shape state_window(InferContext& n) {
+  const int64_t positions = n.node().integer("state_window", 0);
+  return positions > 0 ? Shape{positions} : Shape();
 }
 
 DataType type_attribute(InferContext& n, std::string_view name, DataType fallback) {

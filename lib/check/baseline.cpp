@@ -10,6 +10,8 @@
 #include "lib/check/json_file.hpp"
 #include "lib/check/rules.hpp"
 #include "lib/support/files.hpp"
+#include "lib/support/input_guard.hpp"
+#include "lib/support/output.hpp"
 #include "lib/support/system.hpp"
 
 namespace onnxscope {
@@ -115,9 +117,8 @@ void Baseline::write() const {
                                    dump(target), fmt::join(lines, ",")));
     }
   }
-  OutputFile file(path_);
-  file.write(fmt::format("{{\"format\": {}, \"checks\": [{}\n]}}\n", kFormat, fmt::join(checks, ",")));
-  file.commit();
+  InputGuard::allow_update(path_);
+  write_file(path_, fmt::format("{{\"format\": {}, \"checks\": [{}\n]}}\n", kFormat, fmt::join(checks, ",")));
 }
 
 }  // namespace onnxscope

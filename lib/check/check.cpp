@@ -94,6 +94,7 @@ Placement check(const Analysis& analysis, const Target& target, const InferRules
   if (runtime != nullptr && runtime->review != nullptr) runtime->review(context, target.options);
   if (analysis.failure) reject_failing_node(*analysis.failure, context);
   warn_of_output_sizes(analysis, context.diagnostics);
+  analysis.scope->budget().lift();
 
   const Partitions partitions = find_partitions(context, runtime != nullptr ? runtime->partitioning : Partitioning());
   Placement placement{.target = target.name,

@@ -31,7 +31,9 @@ struct Limit {
 class Inspection : public NodeView {
  public:
   Inspection(CheckContext& context, const Op& op, const LimitPolicy& policy = {})
-      : NodeView(context.graph, op), context_(context), policy_(policy) {}
+      : NodeView(context.graph, op), context_(context), policy_(policy) {
+    context.graph.analysis().scope->budget().grant();
+  }
 
   CheckContext& context() const { return context_; }
   Status status() const { return context_.status(op()); }

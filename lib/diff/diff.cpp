@@ -88,9 +88,11 @@ CostChange cost_change(std::string_view name, Figure before, Figure after, bool 
   CostChange change{.name = name, .before = std::move(before), .after = std::move(after)};
   if (max_increase) change.is_within_limit = Truth::Unknown;
   const auto is_exact = [](const Figure& figure) {
-    return figure.complete && !figure.count.depends_on(SymbolKind::Data);
+    return figure.complete && !figure.count.depends_on_data() && figure.count.defined_symbols().empty();
   };
-  const bool is_whole = has_same_parts || (change.before.complete && change.after.complete);
+  // Two models can give one name to symbols that are defined differently.
+  const auto is_plain = [](const Figure& figure) { return figure.complete && figure.count.defined_symbols().empty(); };
+  const bool is_whole = has_same_parts || (is_plain(change.before) && is_plain(change.after));
   if (is_whole && to_string(change.before.count) == to_string(change.after.count)) {
     change.increase = 0;
   } else if (is_exact(change.before) && is_exact(change.after)) {
@@ -181,9 +183,12 @@ Diff compare(const Profile& before, const Profile& after, std::vector<std::pair<
   const auto peak = [](const Profile& profile) {
     return Figure{.count = profile.peak.bytes, .complete = profile.peak.exact};
   };
+  // The notes say what each symbol stands for, and two models may use one name for different sizes.
+  const bool same_symbols = before.notes == after.notes;
+  const bool same_nodes = same_symbols && diff.nodes.empty();
   const bool same_memory =
-      (before.timeline.unsized.empty() || diff.nodes.empty()) && are_alike(before.timeline, after.timeline);
-  diff.costs = {cost_change("macs", before.total.macs, after.total.macs, diff.nodes.empty(), max_increase),
+      same_symbols && (before.timeline.unsized.empty() || same_nodes) && are_alike(before.timeline, after.timeline);
+  diff.costs = {cost_change("macs", before.total.macs, after.total.macs, same_nodes, max_increase),
                 cost_change("params", params(before), params(after), true, max_increase),
                 cost_change("peak_memory", peak(before), peak(after), same_memory, max_increase)};
   for (auto& [first, second] : placements)

@@ -25,6 +25,13 @@ bool Step::is_any_of(std::initializer_list<std::string_view> standard_ops) const
   return node->domain.empty() && std::ranges::find(standard_ops, node->op) != standard_ops.end();
 }
 
+bool Step::reads_annotation() const {
+  const auto is_from_file = [](const Tensor* tensor) { return tensor != nullptr && tensor->value.is_from_file; };
+  const auto gives_one = [&](const Run& body) { return std::ranges::any_of(body.outputs, is_from_file); };
+  return std::ranges::any_of(inputs, is_from_file) || std::ranges::any_of(captures, is_from_file) ||
+         std::ranges::any_of(bodies, gives_one);
+}
+
 Origin Step::origin() const {
   Origin most = Origin::Constants;
   for (const Tensor* tensor : outputs) {

@@ -70,6 +70,8 @@ struct Step {
     }
     for (const Tensor* tensor : captures) visit(tensor);
   }
+  /// Whether an input, or a result of a subgraph, is taken from the file.
+  bool reads_annotation() const;
   /// The most that any output depends on.
   Origin origin() const;
   /// Constants, and arithmetic on shapes.

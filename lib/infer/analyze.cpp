@@ -52,6 +52,7 @@ void simplify_with_final_facts(Analysis& analysis) {
   for (Tensor& tensor : analysis.tensors.items()) {
     const bool is_model_input = tensor.producer == nullptr && tensor.site->owner == nullptr;
     if (is_model_input || !tensor.value.shape) continue;
+    analysis.scope->budget().grant();
     for (Dim& dim : *tensor.value.shape) dim = simplify(dim);
   }
 }
@@ -79,6 +80,7 @@ Analysis analyze(const Model& model, const InferRules& rules, const ShapeOptions
   analysis.has_given_sizes = options != ShapeOptions();
   analysis.constraints = analysis.scope->essential_constraints();
   if (!analysis.failure) simplify_with_final_facts(analysis);
+  analysis.scope->budget().lift();
   warn_of_newer_opsets(analysis);
   for (const std::string_view name : model.redefined_constants) {
     analysis.warnings.push_back(fmt::format("the constant '{}' is defined twice; the last definition is used", name));

@@ -135,6 +135,11 @@ void InferContext::set_shape(size_t index, Shape shape) {
   output(index).shape = std::move(shape);
 }
 
+void InferContext::set_tensor(size_t index, DataType dtype, Shape shape) {
+  set_dtype(index, dtype);
+  set_shape(index, std::move(shape));
+}
+
 void InferContext::set_elements(size_t index, Elements elements) {
   output(index).elements = std::make_shared<const Elements>(std::move(elements));
 }
@@ -153,7 +158,9 @@ bool InferContext::record_requirement(const Condition& condition, std::string_vi
   if (rest.is_true()) return true;
   const auto symbols = rest.symbols();
   if (std::ranges::count(symbols, SymbolKind::Opaque, &Symbol::kind) > 0) engine_.note_unchecked(step_, what);
-  return scope().require(rest, reason(ConstraintKind::Required, what));
+  if (!step_.reads_annotation()) return scope().require(rest, reason(ConstraintKind::Required, what));
+  return scope().require(rest,
+                         reason(ConstraintKind::Assumed, fmt::format("{}, if the file's annotations are right", what)));
 }
 
 void InferContext::require(const Condition& condition, std::string_view what) {
@@ -181,6 +188,14 @@ void InferContext::assume(const Condition& condition, std::string_view what) {
   // What depends on data cannot be listed for the user to check, so it cannot be assumed.
   if (!reduce(condition).only_inputs() || !scope().require(condition, reason(ConstraintKind::Assumed, what))) {
     give_up(fmt::format("its shape is known only if {}", what));
+  }
+}
+
+void InferContext::expect(const Condition& condition, std::string_view what) {
+  if (!possibly(condition)) {
+    warn(fmt::format("it may fail at these sizes: {}", what));
+  } else if (!surely(condition)) {
+    scope().note(condition, reason(ConstraintKind::Assumed, what));
   }
 }
 
@@ -217,7 +232,9 @@ void InferContext::give_up(const Value& value) const {
 }
 
 Dim InferContext::declare(Symbol symbol, std::span<const Dim> sources) {
-  if (const Symbol* opaque = first_opaque(sources)) {
+  const auto is_lost = [](const Dim& source) { return std::ranges::any_of(source.symbols(), &Symbol::is_unknown); };
+  if (const auto lost = std::ranges::find_if(sources, is_lost); lost != sources.end()) {
+    const Symbol* opaque = *std::ranges::find_if(lost->symbols(), &Symbol::is_unknown);
     symbol = {.name = "unknown",
               .kind = SymbolKind::Opaque,
               .min = symbol.min,
@@ -243,9 +260,21 @@ Dim InferContext::opaque_dim(std::string why, const Dim& min, const std::optiona
   return opaque_dim(Cause{.why = std::move(why)}, min, max);
 }
 
+Dim InferContext::rounded_dim(DefinitionPtr definition, const std::optional<Dim>& min, const std::optional<Dim>& max) {
+  if (!definition) return opaque_dim(std::string(real::kRoundingDecides.why), min.value_or(0), max);
+  return engine_.defined_dim({.name = "rounded",
+                              .kind = SymbolKind::Opaque,
+                              .min = min,
+                              .max = max,
+                              .node = path(step_),
+                              .why = std::string(real::kRoundingDecides.why),
+                              .definition = std::move(definition)});
+}
+
 Dim InferContext::derived_dim(std::span<const Dim> values, std::string why, const Dim& min,
                               const std::optional<Dim>& max) {
-  if (std::ranges::all_of(values, &Dim::only_inputs)) return opaque_dim(std::move(why), min, max);
+  const auto is_determined = [](const Dim& dim) { return std::ranges::all_of(dim.symbols(), &Symbol::is_determined); };
+  if (std::ranges::all_of(values, is_determined)) return opaque_dim(std::move(why), min, max);
   return declare({.name = "size", .kind = SymbolKind::Data, .min = min, .max = max, .why = std::move(why)}, values);
 }
 

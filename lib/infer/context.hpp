@@ -76,6 +76,7 @@ class InferContext {
   /// Setting an output that the node does not have is harmless.
   Value& output(size_t index) { return index < outputs_.size() ? outputs_[index] : unused_output_; }
   void set_shape(size_t index, Shape shape);
+  void set_tensor(size_t index, DataType dtype, Shape shape);
   void set_dtype(size_t index, DataType dtype) { output(index).dtype = dtype; }
   void set_elements(size_t index, Elements elements);
   /// Takes over all but the origin.
@@ -89,6 +90,8 @@ class InferContext {
   Shape require_equal(const Shape& a, const Shape& b, std::string_view what);
   /// For a case that the rule's formula leaves out. Gives up if that case is certain.
   void assume(const Condition& condition, std::string_view what);
+  /// For what only some data needs. It is listed as an assumption, and is a warning where it is false.
+  void expect(const Condition& condition, std::string_view what);
   /// For sizes that must fit a narrower type.
   void assume_representable(const Condition& condition, std::string_view what);
   Dim accept(const real::Integer& integer);
@@ -107,6 +110,8 @@ class InferContext {
   Dim data_dim(std::string name, std::string why, const Dim& min, const std::optional<Dim>& max);
   Dim opaque_dim(std::string why, const Dim& min = 0, const std::optional<Dim>& max = {});
   Dim opaque_dim(const Cause& cause, const Dim& min = 0, const std::optional<Dim>& max = {});
+  /// An opaque integer that floating-point arithmetic on the input sizes gives. The definition may be null.
+  Dim rounded_dim(DefinitionPtr definition, const std::optional<Dim>& min = {}, const std::optional<Dim>& max = {});
   /// A size that depends on `values`: of data kind if they depend on data alone, else opaque.
   Dim derived_dim(std::span<const Dim> values, std::string why, const Dim& min = 0, const std::optional<Dim>& max = {});
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/infer/shape.hpp"
+#include "lib/symbolic/definition.hpp"
 
 namespace onnxscope {
 
@@ -24,14 +25,17 @@ struct Real {
   bool may_overshoot = false;
   /// All that holds as long as each of these is at most the limit that goes with it.
   std::vector<std::pair<Dim, int64_t>> magnitudes;
+  DefinitionPtr definition;
 };
 
 struct UnknownElement {
   std::string_view why;  // empty if the tensor's own origin says it
+
+  bool operator==(const UnknownElement&) const = default;
 };
 
-/// Integers and booleans are Dims. Floats are doubles that their type can hold, or Reals.
-using Element = std::variant<UnknownElement, Dim, double, std::shared_ptr<const Real>>;
+/// Integers and booleans are Dims. Floats are doubles that their type can hold, Reals, or else only their definitions.
+using Element = std::variant<UnknownElement, Dim, double, std::shared_ptr<const Real>, DefinitionPtr>;
 using Elements = std::vector<Element>;
 
 }  // namespace onnxscope

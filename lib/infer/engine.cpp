@@ -15,6 +15,7 @@ namespace {
 
 // A longer formula gets a name. Real models stay far below.
 constexpr int kMaxDimWeight = 200;
+constexpr size_t kMaxSymbolsInDim = 48;
 // Functions that call each other twice, or loops within loops, multiply the work without limit.
 constexpr size_t kMaxBodySteps = 500'000;
 
@@ -34,6 +35,27 @@ std::shared_ptr<const Cause> inherited_cause(const Step& step) {
     if (input != nullptr && input->value.cause) return input->value.cause;
   }
   return cause_at(step, "the type or the shape of this output is not known");
+}
+
+bool is_too_long(const Dim& dim) {
+  return dim.weight() > kMaxDimWeight || dim.symbols().size() > kMaxSymbolsInDim;
+}
+
+Symbol stand_in_for(const Dim& formula, std::string node) {
+  Symbol symbol{.name = "long_formula",
+                .kind = SymbolKind::Opaque,
+                .node = std::move(node),
+                .why = "its formula is too long to work with",
+                .definition = define(formula)};
+  if (symbol.definition || std::ranges::none_of(formula.symbols(), &Symbol::is_unknown)) {
+    symbol.min = symbol.max = formula;
+    return symbol;
+  }
+  // Bounds that are numbers end a chain of such symbols, which every proof would otherwise walk.
+  const Interval range = bounds(formula);
+  if (range.has_low()) symbol.min = range.low;
+  if (range.has_high()) symbol.max = range.high;
+  return symbol;
 }
 
 }  // namespace
@@ -100,6 +122,7 @@ const Step& Engine::run_node(const Node& node, const Site* site, const Graph& gr
   if (site->owner != nullptr && ++body_steps_ > kMaxBodySteps + model_.tensor_names.size()) {
     throw InputError(fmt::format("its functions and loops expand to more than {} nodes", kMaxBodySteps));
   }
+  scope().budget().grant();
   const Node* filled = instantiate(node);
   Step& step = analysis_.steps.add({.node = filled != nullptr ? filled : &node, .opset = opset_of(node), .site = site});
   step.inputs.reserve(node.inputs.size());
@@ -113,19 +136,32 @@ const Step& Engine::run_node(const Node& node, const Site* site, const Graph& gr
     apply_rule(step, outputs, graph);
     if (site->owner == nullptr) use_stated_shapes(step, outputs);
   } catch (const CannotRun& error) {
-    // Within a body, the owner decides what a failure means: another branch may be taken.
-    if (site->owner != nullptr) throw;
-    if (!analysis_.failure) analysis_.failure = error.failure;
-    outputs = initial_outputs(step);
-    leave_unknown(outputs, cause_at(*error.failure.step, "it cannot run: " + error.failure.why));
+    outputs = outputs_after(error, step);
   }
 
+  const bool follows_from_file = step.reads_annotation();
   for (size_t i = 0; i < outputs.size(); ++i) {
     const TensorId id = node.outputs[i];
     if (id != kNoTensor) tidy(outputs[i], step);
+    outputs[i].is_from_file = outputs[i].is_from_file || follows_from_file;
     step.outputs.push_back(id == kNoTensor ? nullptr : &add_tensor(id, std::move(outputs[i]), &step, site));
   }
   return step;
+}
+
+std::vector<Value> Engine::outputs_after(const CannotRun& error, const Step& step) {
+  std::string why = "it cannot run: " + error.failure.why;
+  if (step.reads_annotation()) {
+    why = "it cannot run if the file's annotations are right: " + error.failure.why;
+    warn(fmt::format("node {} ({}): {}", path(step), step.node->op, why));
+  } else if (step.site->owner != nullptr) {
+    throw CannotRun(error.failure);  // the owner decides what it means: another branch may be taken
+  } else if (!analysis_.failure) {
+    analysis_.failure = error.failure;
+  }
+  std::vector<Value> outputs = initial_outputs(step);
+  leave_unknown(outputs, cause_at(*error.failure.step, std::move(why)));
+  return outputs;
 }
 
 const Node* Engine::instantiate(const Node& node) {
@@ -243,6 +279,11 @@ void Engine::use_annotations(const Step& step, std::vector<Value>& outputs, cons
     outputs[i] =
         found != entry->second.end() ? annotated_value(*found->second, binder_.names(), cause) : Value{.cause = cause};
     outputs[i].origin = Origin::Data;
+    outputs[i].is_from_file = outputs[i].shape || outputs[i].sequence || outputs[i].dtype != DataType::Unknown;
+    if (!outputs[i].is_from_file || binder_.stated_value(step.node->outputs[i]) != nullptr) continue;
+    warn(fmt::format(
+        "there is no rule for {}, so its outputs and all that follows are taken from the file's annotations",
+        step.node->qualified_op()));
   }
 }
 
@@ -256,6 +297,7 @@ void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
           .require_equal(*output.shape, *stated->shape, "its output must be as --shape states");
     }
     output.shape = stated->shape;
+    output.is_from_file = false;
     if (stated->dtype != DataType::Unknown) output.dtype = stated->dtype;
     output.cause = nullptr;
     if (output.dtype == DataType::Unknown) {
@@ -268,19 +310,13 @@ void Engine::use_stated_shapes(Step& step, std::vector<Value>& outputs) {
 void Engine::tidy(Value& value, const Step& step) const {
   const auto tidied = [&](const Dim& dim) {
     const Dim simple = simplify(dim);
-    if (simple.weight() <= kMaxDimWeight) return simple;
-    return scope().declare({.name = "long_formula",
-                            .kind = SymbolKind::Opaque,
-                            .min = simple,
-                            .max = simple,
-                            .node = path(step),
-                            .why = "its formula is too long to work with"});
+    return is_too_long(simple) ? scope().declare(stand_in_for(simple, path(step))) : simple;
   };
   if (value.shape) std::ranges::transform(*value.shape, value.shape->begin(), tidied);
 
   const auto is_untidy = [](const Element& element) {
     const Dim* dim = std::get_if<Dim>(&element);
-    return dim != nullptr && (simplify(*dim) != *dim || dim->weight() > kMaxDimWeight);
+    return dim != nullptr && (simplify(*dim) != *dim || is_too_long(*dim));
   };
   if (value.elements && std::ranges::any_of(*value.elements, is_untidy)) {
     Elements elements = *value.elements;
@@ -295,6 +331,14 @@ void Engine::tidy(Value& value, const Step& step) const {
   const bool open = is_tensor && (!value.shape || value.dtype == DataType::Unknown);
   if (open && !value.cause) value.cause = inherited_cause(step);
   if (!open && is_tensor) value.cause = nullptr;
+}
+
+Dim Engine::defined_dim(Symbol symbol) {
+  // In a subgraph, its bounds may rest on facts that hold only there.
+  if (scope().is_supposing()) return scope().declare(std::move(symbol));
+  const auto [entry, is_new] = defined_dims_.try_emplace(to_string(*symbol.definition));
+  if (is_new) entry->second = scope().declare(std::move(symbol));
+  return entry->second;
 }
 
 std::optional<bool> Engine::chosen_branch(const Step& step) const {

@@ -31,6 +31,8 @@ class Engine {
   Contents& contents() { return contents_; }
   Run run_body(const Step& owner, std::string_view attribute, std::vector<Value> inputs);
   std::optional<bool> chosen_branch(const Step& step) const;
+  /// Declares a symbol that has a definition, unless an older one has the same.
+  Dim defined_dim(Symbol symbol);
   void report_fork(const Step& step);
   void note_unchecked(const Step& step, std::string_view requirement);
   void warn(std::string message);
@@ -50,6 +52,8 @@ class Engine {
   std::vector<Value> initial_outputs(const Step& step) const;
   void apply_rule(Step& step, std::vector<Value>& outputs, const Graph& graph);
   void call(Step& step, const Function& function, std::vector<Value>& outputs);
+  /// Throws the failure on, records it, or doubts the annotation that it follows from.
+  std::vector<Value> outputs_after(const CannotRun& error, const Step& step);
   void use_annotations(const Step& step, std::vector<Value>& outputs, const Graph& graph);
   void use_stated_shapes(Step& step, std::vector<Value>& outputs);
   void tidy(Value& value, const Step& step) const;
@@ -63,6 +67,7 @@ class Engine {
   std::vector<const Tensor*> current_;  // by TensorId: its tensor in the latest run of its graph
   std::vector<Call> calls_;
   std::unordered_map<const Graph*, std::unordered_map<TensorId, const DeclaredType*>> annotations_;
+  std::unordered_map<std::string, Dim> defined_dims_;  // by the text of their definitions
   std::vector<const Node*> forks_;
   size_t body_steps_ = 0;
 };

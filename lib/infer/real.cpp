@@ -1,6 +1,7 @@
 #include "lib/infer/real.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -9,6 +10,8 @@
 
 namespace onnxscope::real {
 namespace {
+
+using Op = Definition::Op;
 
 constexpr int64_t kMaxExactDenominator = 1024;
 constexpr int64_t kMaxNearDenominator = 1000;
@@ -68,7 +71,24 @@ std::optional<Real> as_real(const Element& value, DataType type) {
   return std::nullopt;
 }
 
-Element finished(Real result, DataType type) {
+DefinitionPtr definition_of(const Element& value) {
+  if (const auto* constant = std::get_if<double>(&value)) return define(*constant);
+  if (const auto* symbolic = std::get_if<std::shared_ptr<const Real>>(&value)) return (*symbolic)->definition;
+  const auto* definition = std::get_if<DefinitionPtr>(&value);
+  return definition != nullptr ? *definition : nullptr;
+}
+
+/// Rounded to the type.
+DefinitionPtr stored_as(DefinitionPtr definition, DataType type) {
+  if (!is_wide(type)) return nullptr;
+  return type == DataType::Float ? define(Op::Float32, {std::move(definition)}) : definition;
+}
+
+Element without_formula(DefinitionPtr definition) {
+  return definition ? Element(std::move(definition)) : kRoundingDecides;
+}
+
+Element finished(Real result, DefinitionPtr definition, DataType type) {
   // An inexact value must stay well clear of the next multiple of 1/denominator.
   const int64_t limit = int64_t{1} << (digits(type) - (result.exact ? 0 : 2));
   result.magnitudes.emplace_back(result.numerator, limit);
@@ -77,11 +97,12 @@ Element finished(Real result, DataType type) {
     const bool on_the_dot = !result.may_undershoot && !result.may_overshoot;
     if (on_the_dot) result = {.numerator = *quotient, .magnitudes = std::move(result.magnitudes)};
   }
+  result.definition = std::move(definition);
   return std::make_shared<const Real>(std::move(result));
 }
 
 /// Applies `on_numbers` to two constants and `on_reals` otherwise.
-Element combine(const Element& a, const Element& b, DataType type, auto on_numbers, auto on_reals) {
+Element combine(Op op, const Element& a, const Element& b, DataType type, auto on_numbers, auto on_reals) {
   for (const Element* operand : {&a, &b}) {
     if (const auto* unknown = std::get_if<UnknownElement>(operand)) return *unknown;
   }
@@ -90,14 +111,14 @@ Element combine(const Element& a, const Element& b, DataType type, auto on_numbe
   }
   const auto x = as_real(a, type);
   const auto y = as_real(b, type);
-  if (!x || !y || !is_wide(type)) return kRoundingDecides;
-  std::optional<Real> result = on_reals(*x, *y);
-  if (!result) return kRoundingDecides;
+  DefinitionPtr definition = stored_as(define(op, {definition_of(a), definition_of(b)}), type);
+  std::optional<Real> result = x && y && is_wide(type) ? on_reals(*x, *y) : std::nullopt;
+  if (!result) return without_formula(std::move(definition));
   result->magnitudes = x->magnitudes;
   for (const auto& magnitude : y->magnitudes) {
     if (std::ranges::find(x->magnitudes, magnitude) == x->magnitudes.end()) result->magnitudes.push_back(magnitude);
   }
-  return finished(std::move(*result), type);
+  return finished(std::move(*result), std::move(definition), type);
 }
 
 /// Two exact values over one denominator, combined by their numerators.
@@ -192,32 +213,34 @@ Element number(double value, DataType type) {
 Element from_integer(const Dim& value, DataType type) {
   if (value.is_constant()) return number(static_cast<double>(value.offset()), type);
   if (!is_wide(type)) return kRoundingDecides;
-  return finished({.numerator = value}, type);
+  return finished({.numerator = value}, stored_as(define(value), type), type);
 }
 
 Element convert(const Element& value, DataType from, DataType to) {
   if (const auto* constant = std::get_if<double>(&value)) return number(*constant, to);
   const auto* symbolic = std::get_if<std::shared_ptr<const Real>>(&value);
-  if (symbolic == nullptr || from == to) return value;
-  if (!is_wide(to) || !(*symbolic)->exact) return kRoundingDecides;
-  return finished(**symbolic, to);
+  if (std::holds_alternative<UnknownElement>(value) || from == to) return value;
+  DefinitionPtr definition = stored_as(definition_of(value), to);
+  if (symbolic == nullptr || !is_wide(to) || !(*symbolic)->exact) return without_formula(std::move(definition));
+  return finished(**symbolic, std::move(definition), to);
 }
 
 Element add(const Element& a, const Element& b, DataType type) {
-  return combine(a, b, type, std::plus(), sum);
+  return combine(Op::Add, a, b, type, std::plus(), sum);
 }
 
 Element subtract(const Element& a, const Element& b, DataType type) {
-  return combine(a, b, type, std::minus(), [](const Real& x, const Real& y) { return sum(x, negated(y)); });
+  return combine(Op::Subtract, a, b, type, std::minus(),
+                 [](const Real& x, const Real& y) { return sum(x, negated(y)); });
 }
 
 Element multiply(const Element& a, const Element& b, DataType type) {
-  return combine(a, b, type, std::multiplies(),
+  return combine(Op::Multiply, a, b, type, std::multiplies(),
                  [](const Real& x, const Real& y) { return x.exact ? scaled(x, y) : scaled(y, x); });
 }
 
 Element divide(const Element& a, const Element& b, DataType type) {
-  return combine(a, b, type, std::divides(), quotient);
+  return combine(Op::Divide, a, b, type, std::divides(), quotient);
 }
 
 Element minimum(const Element& a, const Element& b, DataType type) {
@@ -225,7 +248,8 @@ Element minimum(const Element& a, const Element& b, DataType type) {
     using std::min;
     return min(x, y);
   };
-  return combine(a, b, type, smaller, [&](const Real& x, const Real& y) { return on_numerators(x, y, smaller); });
+  return combine(Op::Min, a, b, type, smaller,
+                 [&](const Real& x, const Real& y) { return on_numerators(x, y, smaller); });
 }
 
 Element maximum(const Element& a, const Element& b, DataType type) {
@@ -233,16 +257,29 @@ Element maximum(const Element& a, const Element& b, DataType type) {
     using std::max;
     return max(x, y);
   };
-  return combine(a, b, type, larger, [&](const Real& x, const Real& y) { return on_numerators(x, y, larger); });
+  return combine(Op::Max, a, b, type, larger,
+                 [&](const Real& x, const Real& y) { return on_numerators(x, y, larger); });
 }
 
 Element round(const Element& value, Rounding rounding, DataType type) {
   if (const auto* constant = std::get_if<double>(&value)) return rounded(*constant, rounding);
   const auto* symbolic = std::get_if<std::shared_ptr<const Real>>(&value);
-  if (symbolic == nullptr) return value;
-  const auto whole = rounded(**symbolic, rounding);
-  if (!whole) return kRoundingDecides;
-  return finished({.numerator = *whole, .magnitudes = (*symbolic)->magnitudes}, type);
+  if (std::holds_alternative<UnknownElement>(value)) return value;
+  DefinitionPtr definition = integer_definition(value, rounding);
+  const auto whole = symbolic != nullptr ? rounded(**symbolic, rounding) : std::nullopt;
+  if (!whole) return without_formula(std::move(definition));
+  return finished({.numerator = *whole, .magnitudes = (*symbolic)->magnitudes}, std::move(definition), type);
+}
+
+Element square_root(const Element& value, DataType type) {
+  if (const auto* constant = std::get_if<double>(&value)) return number(std::sqrt(*constant), type);
+  if (std::holds_alternative<UnknownElement>(value)) return value;
+  return without_formula(stored_as(define(Op::Sqrt, {definition_of(value)}), type));
+}
+
+DefinitionPtr integer_definition(const Element& value, Rounding rounding) {
+  constexpr std::array kOps = {Op::Floor, Op::Ceil, Op::Trunc, Op::Round};
+  return define(kOps.at(static_cast<size_t>(rounding)), {definition_of(value)});
 }
 
 std::optional<Integer> to_integer(const Element& value, Rounding rounding) {

@@ -26,6 +26,7 @@ Element divide(const Element& a, const Element& b, DataType type);
 Element minimum(const Element& a, const Element& b, DataType type);
 Element maximum(const Element& a, const Element& b, DataType type);
 Element round(const Element& value, Rounding rounding, DataType type);
+Element square_root(const Element& value, DataType type);
 
 /// An integer and what it presumes: that no intermediate result outgrew the float's mantissa.
 struct Integer {
@@ -34,6 +35,8 @@ struct Integer {
 };
 
 std::optional<Integer> to_integer(const Element& value, Rounding rounding);
+/// For a float that to_integer has no formula for. Null if it has no definition either.
+DefinitionPtr integer_definition(const Element& value, Rounding rounding);
 /// An integer with the sign of `a - b`.
 std::optional<Integer> compare(const Element& a, const Element& b, DataType type);
 /// What rounding down gives without float error, for a value where that error may cost 1.

@@ -45,6 +45,7 @@ std::vector<const Symbol*> used_symbols(const Analysis& analysis) {
     const Symbol& symbol = *symbols[next++];
     include(symbol.min.value_or(0).symbols());
     include(symbol.max.value_or(0).symbols());
+    if (symbol.definition) include(symbols_of(*symbol.definition));
   }
   std::ranges::sort(symbols, {}, &Symbol::age);
   return symbols;
@@ -61,6 +62,7 @@ Summary summarize(const Analysis& analysis) {
     const Value& value = tensor.value;
     if (value.is_resolved()) {
       ++summary.resolved;
+      if (value.is_from_file) ++summary.from_file;
       if (value.shape && !value.shape->only_inputs()) ++summary.data_dependent;
       return;
     }

@@ -17,9 +17,10 @@ struct Summary {
   size_t tensors = 0;
   size_t resolved = 0;
   size_t data_dependent = 0;  // among the resolved
+  size_t from_file = 0;       // likewise
   /// Where shapes were first lost, in execution order.
   std::vector<RootCause> root_causes;
-  /// Those that occur in a shape, a constraint or the bounds of another, oldest first.
+  /// Those that occur in a shape, a constraint or the bounds or the definition of another, oldest first.
   std::vector<const Symbol*> symbols;
 };
 

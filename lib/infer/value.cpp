@@ -24,6 +24,14 @@ Value Value::scalar(DataType dtype, const Dim& value) {
           .elements = std::make_shared<const Elements>(Elements{value})};
 }
 
+std::optional<Dim> Value::uniform_integer() const {
+  if (extent && !extent->holds_without_padding && extent->lowest == extent->highest) return extent->lowest;
+  if (!elements || elements->empty()) return std::nullopt;
+  const Dim* first = std::get_if<Dim>(&elements->front());
+  const auto is_first = [&](const Element& each) { return each == elements->front(); };
+  return first != nullptr && std::ranges::all_of(*elements, is_first) ? std::optional(*first) : std::nullopt;
+}
+
 Value Value::emptied() const {
   Value empty = *this;
   empty.elements = nullptr;

@@ -21,6 +21,8 @@ enum class Origin : uint8_t { Constants, Shapes, Data };
 struct Extent {
   Dim lowest;
   Dim highest;
+  /// They are positions that were counted along a mask, and it is their extent where the mask is all ones.
+  bool holds_without_padding = false;
 };
 
 /// A dim is missing where it differs among several tensors.
@@ -32,6 +34,8 @@ struct Value {
   ValueKind kind = ValueKind::Tensor;
   DataType dtype = DataType::Unknown;  // of the items, for a sequence
   Origin origin = Origin::Constants;
+  /// It rests on the file's annotation of an operator without a rule, which may be wrong.
+  bool is_from_file = false;
   /// Set for a value of optional type: whether it holds anything. The other fields describe what it would hold.
   std::optional<Truth> present;
   std::optional<Shape> shape;
@@ -51,6 +55,8 @@ struct Value {
   Value emptied() const;
   /// The single integer that it holds, if that is tracked.
   std::optional<Dim> sole_integer() const;
+  /// The value of all its elements, if they are known to be equal.
+  std::optional<Dim> uniform_integer() const;
   /// Whether the type, the rank and every dim are known, the dims in terms of the inputs or of data.
   bool is_resolved() const;
 };
@@ -67,6 +73,7 @@ struct Sequence {
   std::optional<std::vector<Value>> items;
   std::optional<PartialShape> item_shape;  // meaningless while the length is 0
   std::optional<Chunks> chunks;
+  std::optional<Dim> uniform_integer;  // of all elements of all items
 };
 
 Value make_sequence(DataType dtype, Sequence sequence);

@@ -20,7 +20,7 @@ std::optional<Count> byte_size(const Shape& shape, DataType dtype) {
   const int bits = bit_width(dtype);
   if (bits == 0) return std::nullopt;
   Count bytes = bits >= 8 ? Count(shape, bits / 8) : Count(ceil_div(shape.numel(), 8 / bits));
-  return bytes.depends_on(SymbolKind::Opaque) ? std::nullopt : std::optional(std::move(bytes));
+  return bytes.is_unknown() ? std::nullopt : std::optional(std::move(bytes));
 }
 
 std::optional<Count> byte_size(const Value& value) {

@@ -141,9 +141,26 @@ std::optional<Wide> Count::number() const {
   return terms().back().factors.empty() ? std::optional(terms().back().coefficient) : std::nullopt;
 }
 
-bool Count::depends_on(SymbolKind kind) const {
-  const auto has_kind = [&](const Dim& dim) { return std::ranges::count(dim.symbols(), kind, &Symbol::kind) > 0; };
-  return std::ranges::any_of(terms(), [&](const Product& term) { return std::ranges::any_of(term.factors, has_kind); });
+bool Count::mentions(const std::function<bool(const Symbol*)>& is_sought) const {
+  const auto has_one = [&](const Dim& dim) { return std::ranges::any_of(dim.symbols(), std::cref(is_sought)); };
+  return std::ranges::any_of(terms(), [&](const Product& term) { return std::ranges::any_of(term.factors, has_one); });
+}
+
+bool Count::depends_on_data() const {
+  return mentions([](const Symbol* symbol) { return symbol->kind == SymbolKind::Data; });
+}
+
+bool Count::is_unknown() const {
+  return mentions(&Symbol::is_unknown);
+}
+
+std::vector<const Symbol*> Count::defined_symbols() const {
+  std::vector<const Symbol*> symbols;
+  mentions([&](const Symbol* symbol) {
+    if (symbol->definition && std::ranges::find(symbols, symbol) == symbols.end()) symbols.push_back(symbol);
+    return false;
+  });
+  return symbols;
 }
 
 std::optional<Count> Count::map_factors(const std::function<std::optional<Dim>(const Dim&)>& replace) const {
@@ -160,12 +177,8 @@ std::optional<Count> Count::map_factors(const std::function<std::optional<Dim>(c
   return sum;
 }
 
-Count Count::with(const Bindings& bindings) const {
-  const auto bound = [&](Dim dim) {
-    for (const auto& [symbol, value] : bindings) dim = substitute(dim, symbol, value);
-    return dim;
-  };
-  return map_factors(bound).value_or(*this);
+Count Count::with(AtSizes& sizes) const {
+  return map_factors([&](const Dim& dim) { return sizes.of(dim); }).value_or(*this);
 }
 
 Count Count::smallest() const {

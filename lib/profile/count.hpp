@@ -9,6 +9,7 @@
 
 #include "lib/infer/shape.hpp"
 #include "lib/support/compiler.hpp"
+#include "lib/symbolic/at_sizes.hpp"
 
 namespace onnxscope {
 
@@ -25,8 +26,12 @@ class Count {
 
   std::optional<Wide> number() const;
   bool is_zero() const { return terms().empty(); }
-  bool depends_on(SymbolKind kind) const;
-  Count with(const Bindings& bindings) const;
+  bool depends_on_data() const;
+  /// It holds an opaque symbol that has no definition.
+  bool is_unknown() const;
+  /// The opaque symbols in it that have one.
+  std::vector<const Symbol*> defined_symbols() const;
+  Count with(AtSizes& sizes) const;
   /// Over the inputs alone, where it also depends on data. The largest is missing if there is no bound.
   Count smallest() const;
   std::optional<Count> largest() const;
@@ -69,6 +74,7 @@ class Count {
   std::span<const Product> terms() const { return terms_ ? terms_->products : std::span<const Product>(); }
   /// For changing them.
   std::vector<Product>& own_terms();
+  bool mentions(const std::function<bool(const Symbol*)>& is_sought) const;
   void add(Wide coefficient, const std::vector<Dim>& factors = {});
   /// Nothing if `replace` gives nothing for a factor.
   std::optional<Count> map_factors(const std::function<std::optional<Dim>(const Dim&)>& replace) const;

@@ -103,7 +103,8 @@ Peak highest_point(const Timeline& timeline) {
 }  // namespace
 
 Timeline Timeline::with(const Bindings& bindings) const {
-  return resized(*this, [&](const Count& bytes) { return bytes.with(bindings); }).value_or(*this);
+  AtSizes sizes(bindings);
+  return resized(*this, [&](const Count& bytes) { return bytes.with(sizes); }).value_or(*this);
 }
 
 std::optional<Timeline> Timeline::at_limit() const {
@@ -135,7 +136,7 @@ Timeline timeline_of(const Analysis& analysis) {
 }
 
 Peak find_peak(const Timeline& timeline) {
-  const auto depends_on_data = [](const Lifetime& lifetime) { return lifetime.bytes.depends_on(SymbolKind::Data); };
+  const auto depends_on_data = [](const Lifetime& lifetime) { return lifetime.bytes.depends_on_data(); };
   if (std::ranges::none_of(timeline.lifetimes, depends_on_data)) return highest_point(timeline);
 
   Peak least = highest_point(resized(timeline, &Count::smallest).value_or(Timeline()));

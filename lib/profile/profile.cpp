@@ -21,7 +21,7 @@ void add_to(std::optional<T>& sum, const std::optional<T>& more) {
 }
 
 Figure figure_of(Count count) {
-  return count.depends_on(SymbolKind::Opaque) ? Figure{.complete = false} : Figure{.count = std::move(count)};
+  return count.is_unknown() ? Figure{.complete = false} : Figure{.count = std::move(count)};
 }
 
 /// Constants are computed once, and arithmetic on shapes and positions is not worth counting.
@@ -82,6 +82,19 @@ NodeCost own_cost(const Step& step, const CostRules& rules, const Count& repeats
     if (rule == nullptr || has_body) costs.bytes_read = costs.bytes_written = {.complete = false};
   }
   return node;
+}
+
+/// The formulas mean nothing without them.
+void note_definitions(Profile& profile) {
+  const Count all = profile.total.macs.count + profile.total.bytes_written.count;
+  std::vector<const Symbol*> symbols = all.defined_symbols();
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    const Symbol& symbol = *symbols[i];
+    profile.notes.push_back(fmt::format("{} is {}", symbol.name, to_string(*symbol.definition)));
+    for (const Symbol* used : symbols_of(*symbol.definition)) {
+      if (used->definition && std::ranges::find(symbols, used) == symbols.end()) symbols.push_back(used);
+    }
+  }
 }
 
 class Profiler {
@@ -245,6 +258,7 @@ Profile profile(const Analysis& analysis, const CostRules& rules, const std::vec
   profiler.add_run(analysis.main, 1);
   if (excluded_ops.empty()) profiler.count_other_constants();
   result.add_up();
+  note_definitions(result);
   result.timeline = timeline_of(analysis);
   result.peak = find_peak(result.timeline);
   result.arena_bytes = plan_arena(result.timeline);

@@ -46,8 +46,9 @@ SweepPoint evaluate_at(const Profile& profile, const Bindings& sizes) {
     point.broken = to_string(broken->holds);
     return point;
   }
+  AtSizes values(sizes);
   const auto at_sizes = [&](const Figure& figure) {
-    return Figure{.count = figure.count.with(sizes), .complete = figure.complete};
+    return Figure{.count = figure.count.with(values), .complete = figure.complete};
   };
   point.macs = at_sizes(profile.total.macs);
   point.other_ops = at_sizes(profile.total.other_ops);

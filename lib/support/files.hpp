@@ -1,7 +1,6 @@
-// Reading and writing files. Paths are UTF-8 on every system.
+// Reading files. Paths are UTF-8 on every system.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -38,41 +37,6 @@ class Skimmer {
  private:
   const FileBytes& file_;
   const char* kept_from_;
-};
-
-/// Writes beside the target and renames, so that a failed write leaves the old file whole. Throws InputError.
-class OutputFile {
- public:
-  explicit OutputFile(const std::filesystem::path& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
-
-  /// False for a device or a pipe.
-  bool is_regular() const { return !temporary_.empty(); }
-  void write(std::string_view bytes);
-  void commit();
-
- private:
-  [[noreturn]] void fail() const;
-
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;  // empty for a device or a pipe, which cannot be replaced
-  std::FILE* file_ = nullptr;
-};
-
-/// A new folder among the temporary files, which is removed with its contents. Throws InputError.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
 };
 
 std::string read_standard_input();

@@ -44,6 +44,16 @@ Interval termwise_range(const Expr& e) {
   return sum;
 }
 
+/// Whether it is a sum of symbols that neither a fact nor a bound relates, so that the termwise range is exact.
+bool has_independent_terms(const Expr& e) {
+  return std::ranges::all_of(e.terms(), [&](const Term& term) {
+    const Atom* atom = term.factors.front();
+    const auto is_number = [](const std::optional<Expr>& limit) { return !limit || limit->is_constant(); };
+    return term.factors.size() == 1 && atom->kind == AtomKind::Symbol && is_number(atom->symbol->min) &&
+           is_number(atom->symbol->max) && e.scope()->facts().inequalities_on(atom).empty();
+  });
+}
+
 /// The atom that no other contains: the longest, or else the youngest symbol.
 const Atom* outermost_atom(const Expr& e) {
   const Atom* best = e.terms().front().factors.front();
@@ -62,6 +72,7 @@ class Eliminator {
   int64_t lower(const Expr& e, int depth = 0, int facts_used = 0) {
     int64_t best = termwise_range(e).low;
     if (e.is_constant() || depth >= kEliminationDepth || --steps_ < 0) return best;
+    if (has_independent_terms(e) || !e.scope()->budget().spend(e.weight())) return best;
     try {
       if (facts_used < kFactsPerBound) best = std::max(best, lower_by_facts(e, depth + 1, facts_used + 1));
       return std::max(best, lower_by_atom(e, depth + 1, facts_used));
@@ -136,6 +147,7 @@ class Eliminator {
 
   /// The atom is one of its operands. If it is the one that makes the whole greatest, any of them gives a bound.
   int64_t lower_by_choice(const Split& split) {
+    if (!split.atom.scope->budget().spend(split.atom.weight * split.atom.operands.size())) return -kInfinity;
     const AtomKind kind = effective_kind(split.atom);
     const bool greatest = (kind == AtomKind::Max && split.rising) || (kind == AtomKind::Min && split.falling);
     int64_t result = greatest ? -kInfinity : kInfinity;

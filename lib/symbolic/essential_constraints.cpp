@@ -58,6 +58,8 @@ std::vector<Constraint> Scope::essential_constraints() {
   std::ranges::stable_partition(kept, [](const Constraint& c) { return c.facet != Facet::Unsolved; });
 
   const auto follows = [&](const Constraint& candidate) {
+    budget_.grant();
+    if (!budget_.spend(kept.size() * kept.size())) return false;
     const Supposition others(*this);
     for (const Constraint& other : kept) {
       // What the model requires is not made superfluous by what was only given or assumed.

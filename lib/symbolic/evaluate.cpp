@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lib/support/checked.hpp"
+#include "lib/symbolic/definition.hpp"
 #include "lib/symbolic/expr.hpp"
 #include "lib/symbolic/polynomial.hpp"
 
@@ -42,7 +43,12 @@ int64_t value_of(const Expr& e, const Bindings& bindings) {
 
 std::optional<int64_t> evaluate(const Expr& e, const Bindings& bindings) {
   for (const Symbol* symbol : e.symbols()) {
-    if (find_binding(bindings, symbol) == nullptr) return std::nullopt;
+    if (find_binding(bindings, symbol) != nullptr) continue;
+    const auto defined = symbol->definition ? evaluate(*symbol->definition, bindings) : std::nullopt;
+    if (!defined) return std::nullopt;
+    Bindings more = bindings;
+    more.emplace_back(symbol, *defined);
+    return evaluate(e, more);
   }
   try {
     return value_of(e, bindings);

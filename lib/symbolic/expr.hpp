@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,7 @@ namespace onnxscope {
 
 class Scope;
 struct Atom;
+struct Definition;
 struct Sum;
 struct Symbol;
 
@@ -79,11 +81,18 @@ struct Symbol {
   std::optional<Expr> max;
   std::string node;  // where it arose
   std::string why;
+  /// For an opaque symbol whose value follows from the input sizes.
+  std::shared_ptr<const Definition> definition;
 
   // Set by the scope.
   Interval range;
   size_t age = 0;
   const Atom* atom = nullptr;
+
+  /// By the input sizes alone.
+  bool is_determined() const { return kind == SymbolKind::Input || definition != nullptr; }
+  /// Neither the input sizes nor the data are known to determine it.
+  bool is_unknown() const { return kind == SymbolKind::Opaque && definition == nullptr; }
 };
 
 enum class AtomKind : uint8_t { Symbol, Quotient, Min, Max, Broadcast };
@@ -152,7 +161,7 @@ Expr simplify(const Expr& e);
 
 using Bindings = std::vector<std::pair<const Symbol*, int64_t>>;
 
-/// Nothing if a symbol is not bound or the arithmetic fails.
+/// Nothing if a symbol is neither bound nor defined, or if the arithmetic fails.
 std::optional<int64_t> evaluate(const Expr& e, const Bindings& bindings);
 Expr substitute(const Expr& e, const Symbol* symbol, const Expr& replacement);
 

@@ -12,10 +12,14 @@ namespace {
 // Symbols are bounded by older symbols, in a chain as long as the model. Past this depth their numeric range serves.
 constexpr int kMaxChainDepth = 200;
 
+bool is_determined(const Expr& e) {
+  return std::ranges::all_of(e.symbols(), &Symbol::is_determined);
+}
+
 class Extremes {
  public:
   std::optional<Expr> of(const Expr& e, bool upper) {
-    if (e.only_inputs()) return e;
+    if (is_determined(e)) return e;
     auto& known = upper ? upper_ : lower_;
     if (const auto found = known.find(e); found != known.end()) return found->second;
     const Interval range = bounds(e);
@@ -51,7 +55,7 @@ class Extremes {
     }
     if (atom.kind == AtomKind::Quotient) {
       if (bounds(atom.divisor()).low < 1) return std::nullopt;
-      if (!atom.divisor().only_inputs() && bounds(atom.numerator()).low < 0) return std::nullopt;
+      if (!is_determined(atom.divisor()) && bounds(atom.numerator()).low < 0) return std::nullopt;
       const auto numerator = of(atom.numerator(), upper);
       const auto divisor = of(atom.divisor(), !upper);
       return numerator && divisor ? std::optional(floor_div(*numerator, *divisor)) : std::nullopt;

@@ -7,7 +7,7 @@
 
 namespace onnxscope {
 
-/// Nothing if no bound is known. An expression over input symbols is its own bound.
+/// Nothing if no bound is known. An expression that the input sizes determine is its own bound.
 std::optional<Expr> largest(const Expr& e);
 std::optional<Expr> smallest(const Expr& e);
 

@@ -11,7 +11,7 @@ namespace {
 bool never_above(const Expr& a, const Expr& b) {
   if (a.sum() == b.sum()) return a.offset() <= b.offset();
   if (a.is_constant() || b.is_constant()) return bounds(a).high <= bounds(b).low;
-  return bounds(b - a).low >= 0;
+  return a.scope()->budget().spend(a.weight() + b.weight()) && bounds(b - a).low >= 0;
 }
 
 /// Whether `kept` makes `other` superfluous among the operands.

@@ -53,6 +53,7 @@ struct Facts {
   std::unordered_set<Condition, ConditionHash> stated;
   std::vector<Constraint> constraints;
 
+  size_t size() const { return domains.size() + eliminated.size() + stated.size() + constraints.size(); }
   std::span<const Expr> inequalities_on(const Atom* atom) const {
     const auto found = inequalities.find(atom);
     return found == inequalities.end() ? std::span<const Expr>() : found->second;

@@ -81,11 +81,14 @@ Term common_factor(std::span<const Expr> expressions) {
 }
 
 Expr map_atoms(const Expr& e, const std::function<Expr(const Atom*)>& replace) {
-  Expr sum = e.offset();
+  Expr sum = e;
   for (const Term& term : e.terms()) {
-    Expr part = term.coefficient;
-    for (const Atom* factor : term.factors) part *= replace(factor);
-    sum += part;
+    const Expr first = replace(term.factors.front());
+    // In a long sum most terms stay, and adding them up again would take quadratic time.
+    if (term.factors.size() == 1 && first == term.factors.front()->expr) continue;
+    Expr part = first * term.coefficient;
+    for (size_t i = 1; i < term.factors.size(); ++i) part *= replace(term.factors[i]);
+    sum = sum - from_term(term) + part;
   }
   return sum;
 }

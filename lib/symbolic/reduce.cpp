@@ -102,6 +102,7 @@ std::optional<Condition> unfolded(Kind kind, const Expr& e, int depth) {
   for (const Term& term : e.terms()) {
     const AtomKind outer = term.factors.front()->kind;
     if (term.factors.size() != 1 || (outer != AtomKind::Min && outer != AtomKind::Max)) continue;
+    if (!e.scope()->budget().spend(e.weight() * term.factors.front()->operands.size())) break;
     Condition cases = reduce_at(unfold_extremum(kind, e, term), depth);
     const bool plainer = cases.kind() != Kind::Any && std::ranges::all_of(cases.parts(), &Condition::is_comparison);
     if (plainer || cases.is_false()) return cases;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lib/support/checked.hpp"
+#include "lib/symbolic/definition.hpp"
 #include "lib/symbolic/solve.hpp"
 
 namespace onnxscope {
@@ -60,6 +61,11 @@ Condition without_implied_cases(const Condition& any) {
 }  // namespace
 
 Expr Scope::declare(Symbol symbol) {
+  if (symbol.definition) {
+    const Interval range = bounds(*symbol.definition);
+    if (!symbol.min && range.has_low()) symbol.min = range.low;
+    if (!symbol.max && range.has_high()) symbol.max = range.high;
+  }
   if (symbol.min) symbol.range.low = bounds(*symbol.min).low;
   if (symbol.max) symbol.range.high = bounds(*symbol.max).high;
   return pool_.symbol(std::move(symbol)).atom->expr;
@@ -189,9 +195,12 @@ bool Scope::learn_equality(const Expr& zero) {
   return suppose(inherited);
 }
 
-Supposition::Supposition(Scope& scope) : scope_(scope), facts_(scope.facts_), memo_(std::exchange(scope.memo_, {})) {}
+Supposition::Supposition(Scope& scope) : scope_(scope), facts_(scope.facts_), memo_(std::exchange(scope.memo_, {})) {
+  ++scope_.suppositions_;
+}
 
 Supposition::~Supposition() {
+  --scope_.suppositions_;
   if (kept_) return;
   scope_.facts_ = std::move(facts_);
   scope_.memo_ = std::move(memo_);
@@ -207,6 +216,7 @@ std::vector<Constraint> Supposition::new_constraints() const {
 
 bool implies(const Condition& premise, const Condition& conclusion) {
   if (premise.scope() == nullptr) return premise.is_false() || surely(conclusion);
+  if (!premise.scope()->budget().spend(premise.scope()->facts().size())) return false;
   const Supposition supposition(*premise.scope());
   return !premise.scope()->suppose(premise) || surely(conclusion);
 }

@@ -7,6 +7,7 @@
 #include "lib/symbolic/condition.hpp"
 #include "lib/symbolic/facts.hpp"
 #include "lib/symbolic/pool.hpp"
+#include "lib/symbolic/proof_budget.hpp"
 
 namespace onnxscope {
 
@@ -35,9 +36,11 @@ class Scope {
   /// The listed constraints on input symbols, solved where possible and without those that the others imply.
   std::vector<Constraint> essential_constraints();
 
+  bool is_supposing() const { return suppositions_ > 0; }
   Pool& pool() { return pool_; }
   const Facts& facts() const { return facts_; }
   Memo& memo() { return memo_; }
+  ProofBudget& budget() { return budget_; }
 
  private:
   friend class Supposition;
@@ -51,6 +54,8 @@ class Scope {
   Pool pool_;
   Facts facts_;
   Memo memo_;
+  ProofBudget budget_;
+  int suppositions_ = 0;
 };
 
 /// While it lives, facts may be added for the sake of argument. They are forgotten with it, unless kept.

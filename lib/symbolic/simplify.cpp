@@ -22,6 +22,9 @@ Expr simplify_atom(const Atom* atom) {
   if (atom->kind == AtomKind::Symbol) return atom->expr;
   std::vector<Expr> operands = atom->operands;
   for (Expr& operand : operands) operand = simplify(operand);
+  // New facts can still decide among the same operands, which are compared in pairs.
+  const bool is_as_before = operands == atom->operands;
+  if (is_as_before && !atom->scope->budget().spend(operands.size() * operands.size())) return atom->expr;
   return apply_atom(atom->kind, operands);
 }
 

@@ -101,7 +101,9 @@ class Builder:
         inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, dims) for name, dims in self.inputs.items()]
         outputs = [onnx.ValueInfoProto(name=name) for node in self.nodes for name in node.output]
         graph = helper.make_graph(self.nodes, "fuzz", inputs, outputs, self.initializers)
-        return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", self.opset)])
+        opsets = {node.domain: 1 for node in self.nodes} | {"": self.opset}
+        imports = [helper.make_opsetid(domain, version) for domain, version in opsets.items()]
+        return helper.make_model(graph, ir_version=10, opset_imports=imports)
 
     def run(self, session: onnxruntime.InferenceSession, sizes: Sizes) -> dict[str, np.ndarray]:
         values = np.random.default_rng(0)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import multiprocessing
 import re
 import signal
@@ -16,15 +17,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import more_operators
 import numpy as np
 import onnx
+import operators
 from builder import SYMBOLS, Builder, RefusedError, Sizes, Tensor, open_session
-from operators import RECIPES, DoesNotApplyError
 
+RECIPES = [*operators.RECIPES, *more_operators.RECIPES]
 MOST_ELEMENTS = 20_000
 SIZES_PER_GRAPH = 6
 SECONDS_PER_SEED = 30
-FUNCTIONS = {"__builtins__": {}, "min": min, "max": max, "broadcast": lambda a, b: b if a == 1 else a}
+FUNCTIONS: dict[str, Any] = {"__builtins__": {}, "min": min, "max": max, "broadcast": lambda a, b: b if a == 1 else a}
+FUNCTIONS |= {name: getattr(math, name) for name in ("floor", "ceil", "trunc", "sqrt")}
+FUNCTIONS |= {"round": round, "f32": lambda x: float(np.float32(x))}
 FAULTS = ("crash", "wrong shape", "wrong type", "wrong bound", "false constraint", "missed refusal", "false refusal")
 
 Outcome = tuple[str, str]  # a kind, and the details
@@ -44,7 +49,7 @@ def grow(seed: int) -> Builder:
             if 0 < result.size <= MOST_ELEMENTS and result.ndim <= 6:
                 b.tensors.append(Tensor(name, result.shape))
                 continue
-        except (DoesNotApplyError, RefusedError):
+        except (operators.DoesNotApplyError, RefusedError):
             pass
         del b.nodes[node_count:], b.initializers[initializer_count:]
     return b
@@ -64,6 +69,9 @@ def first_broken(report: dict[str, Any], sizes: Sizes) -> dict[str, Any] | None:
 
 def compare_shapes(report: dict[str, Any], sizes: Sizes, results: Results) -> Iterator[Outcome]:
     values = dict(sizes)
+    for name, symbol in report["symbols"].items():
+        if (defined := evaluate(symbol.get("definition"), values)) is not None:
+            values[name] = defined
     for name, result in results.items():
         for formula, size in zip(report["tensors"][name]["shape"] or [], result.shape, strict=False):
             if isinstance(formula, str) and formula.isidentifier():
@@ -79,7 +87,7 @@ def compare_shapes(report: dict[str, Any], sizes: Sizes, results: Results) -> It
             len(dims) != result.ndim or any(d not in (None, s) for d, s in zip(dims, result.shape, strict=True))
         ):
             yield "wrong shape", f"{name} is {result.shape}, not {said['shape']}"
-        if said["dtype"] not in (None, str(result.dtype).replace("float32", "float")):
+        if said["dtype"] not in (None, str(result.dtype).replace("float32", "float").replace("float64", "double")):
             yield "wrong type", f"{name} is {result.dtype}, not {said['dtype']}"
         limit = evaluate(report["output_limits"][name]["elements"], sizes)
         if limit is not None and result.size > limit:

@@ -7,7 +7,7 @@ from typing import Any
 from judge import NEWEST, Judge
 from probes import Probe, ask, has_kernel, schemas, smallest_probe, tensor_types
 
-DOMAINS = ("ai.onnx", "ai.onnx.ml", "com.microsoft")
+DOMAINS = ("ai.onnx", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc")
 NEWEST_OPSET = 26
 # The runtime loads nothing older.
 OLDEST_OPSET = 7

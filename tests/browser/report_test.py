@@ -65,10 +65,23 @@ class ReportTest(unittest.TestCase):
             page.as_uri() + fragment,
         ]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-        found = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S).group(1)))
+        found = json.loads(html.unescape(re.search(r"<body[^>]*>(.*)</body>", dom, re.S).group(1)))
         self.assertTrue(found["title"].endswith(" - onnxscope"))
         self.assertNotIn("error", found["result"])
         return found["result"]
+
+    def test_rounded_sizes_give_numbers_and_data_gives_a_range(self):
+        model = self.folder / "rounded.onnxtxt"
+        model.write_text("""<ir_version: 8, opset_import: ["": 17]>
+            g (float[1,w] x, bool[3] keep) => (y, z) <float[2] s = {1, 1.3}, float[1,1] one = {1}> {
+              wide = Resize(x, , s)
+              y = MatMul(one, wide)
+              kept = Compress<axis=1>(wide, keep)
+              z = MatMul(one, kept)
+            }""")
+        script = """return [10, 90].map((w) => { setDims({w}); return $("#total-macs").textContent; });"""
+        # In float32, 90 times 1.3 is less than 117.
+        self.assertEqual(self.use(model, [], script), ["13 to 16", "116 to 119"])
 
     def chain(self, names, op):
         tensors = ["x", *(f"t{i}" for i in range(len(names)))]
@@ -185,7 +198,8 @@ class ReportTest(unittest.TestCase):
             const [head, row] = [$("#head"), $("#rows .row")].map((part) => part.lastChild.getBoundingClientRect());
             return {headline, fields, inSight: x + width > 0, fits: document.body.scrollWidth <= innerWidth,
                     covered: $("#head").getBoundingClientRect().right >= row.right && head.left === row.left,
-                    name: isInside($("#rows .name"), $("#table")), end: getComputedStyle($(".name")).direction === "rtl",
+                    name: isInside($("#rows .name"), $("#table")),
+                    end: getComputedStyle($(".name")).direction === "rtl",
                     code: !$("#targets").textContent.includes("`") && all("details code").length > 0,
                     words: getComputedStyle($("#by-module td")).overflowWrap === "normal"};"""
         for width in (500, 960, 1280):

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lib/support/files.hpp"
+#include "lib/support/output.hpp"
 #include "lib/support/strings.hpp"
 #include "lib/support/system.hpp"
 #include "tests/cli/cli.hpp"
@@ -46,9 +47,7 @@ void compare_outputs(Drawing drawing) {
     const std::filesystem::path path = fmt::format("tests/golden/{}.txt", line.substr(0, colon));
     const std::string actual = transcript(line.substr(colon + 2));
     if (!environment_variable("ONNXSCOPE_UPDATE_GOLDEN").empty()) {
-      OutputFile file(path);
-      file.write(actual);
-      file.commit();
+      write_file(path, actual);
     }
     CAPTURE(path);
     CHECK(actual == std::string(FileBytes(path).view()));

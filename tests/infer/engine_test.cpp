@@ -34,8 +34,9 @@ TEST_CASE("annotations serve an unknown operator, and lose to inference elsewher
       g (float[n,4] x) => (float[1,2] y) <float[n,2] w> { w = local.Halve(x) y = Relu(w) })",
                            ShapeOptions());
   CHECK(annotated.type() == "float[n, 2]");
-  REQUIRE(annotated.analysis.warnings.size() == 1);
-  CHECK(annotated.analysis.warnings.front() ==
+  REQUIRE(annotated.analysis.warnings.size() == 2);
+  CHECK(annotated.analysis.warnings.front().starts_with("there is no rule for local.Halve"));
+  CHECK(annotated.analysis.warnings.back() ==
         "ignoring a stale annotation in the file: 'y' is float[n, 2], not float[1, 2]");
 }
 
@@ -115,7 +116,7 @@ TEST_CASE("a shape constant whose file is absent is the stated cause") {
 
 TEST_CASE("a requirement on a size that is not resolved marks the constraints as incomplete") {
   const std::string nodes =
-      "s = Shape(x) f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) k = Squeeze(i) y = SplitToSequence(x, k)";
+      "s = Shape(x) f = Cast<to=1>(s) r = Log(f) i = Cast<to=7>(r) k = Squeeze(i) y = SplitToSequence(x, k)";
   const Analyzed open(model_text("float[n] x", nodes));
   REQUIRE(open.analysis.first_unchecked);
   CHECK(open.analysis.first_unchecked->node == "y");

@@ -4,6 +4,7 @@
 
 #include "lib/model/io/constant_reader.hpp"
 #include "lib/model/io/encode.hpp"
+#include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/text_format.hpp"
 #include "lib/model/io/writer.hpp"
 #include "tests/support/models.hpp"
@@ -160,6 +161,14 @@ TEST_CASE("every cut and every changed byte of a model gives a result or a named
     for (const char byte : {'\x00', '\x01', '\x7f', '\xff'}) open(whole.substr(0, i) + byte + whole.substr(i + 1));
   }
   CHECK(refused > whole.size());
+}
+
+TEST_CASE("a repeated graph is merged, as protobuf does it") {
+  const std::string whole = compile_text_model(model_text("float[2] x", "y = Relu(x)"));
+  const std::string renamed = bytes_field(field::model::kGraph, bytes_field(field::graph::kName, "appended"));
+  const Model model = parse_model(whole + renamed);
+  CHECK(model.graph.name == "appended");
+  CHECK(model.graph.nodes.size() == 1);
 }
 
 }  // namespace onnxscope

@@ -38,6 +38,14 @@ TEST_CASE("MACs and parameters of each contraction") {
        R"(y = com.microsoft.GroupQueryAttention<num_heads=4, kv_num_heads=2>(q, "", "", "", "", l, $20, W[99,4], W[99,4]))",
        "1280*s"},
       {"float[t,8] x, float[t,4] r", R"(y = com.microsoft.MoE<k=2>(x, r, W[4,16,8], "", W[4,8,16]))", "512*t", 1024},
+      {"float[1,16,h,1] x", "y = com.microsoft.nchwc.Conv(x, W[32,16,1,1])", "512*h", 512},
+      {"float[n,4] x", "y = com.microsoft.CDist(x, W[7,4])", "28*n", 28},
+      {"float[1,1,8] q, float[1,2,l,4] k", "y = com.microsoft.DecoderMaskedMultiHeadAttention<num_heads=2>(q, k, k)",
+       "16*l"},
+      {"float[m,32] x",
+       R"(y = com.microsoft.MatMulNBitsMlp<K=32, N=8>(x, "", "", Wuint8[8,1,16], W[8], "", Wuint8[8,1,16], W[8]))",
+       "512*m", 512},
+      {"float[1,2,3,3] x, float[1,8,2,2] o", "y = mmdeploy.MMCVDeformConv2d(x, o, W[5,2,2,2])", "160", 40},
       {"int64[n] i", "y = com.microsoft.GatherBlockQuantized(Wuint8[100,16], i, W[100,1])", "0", 3200},
   };
   for (const Row& row : rows) {

@@ -50,7 +50,7 @@ TEST_CASE("float arithmetic on shapes") {
        "float[6]"},
       {"float[1] x", "r = Round({2.5,3.5}) i = Cast<to=7>(r) y = ConstantOfShape(i)", "float[2, 4]"},
       {"float[n] x", "s = Shape(x) f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) y = ConstantOfShape(i)",
-       "float[unknown]"},
+       "float[rounded]"},
       {"float[49] x", "s = Shape(x) f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) y = ConstantOfShape(i)",
        "float[7]"},
       {"float[1] x", "Range($0.0, $1.0, $0.25)", "float[4]"},
@@ -61,7 +61,7 @@ TEST_CASE("Resize rounds as float32 does") {
   check_cases({
       {"float[h,w] x", R"(Resize(x, "", {2.0,0.5}))", "float[2*h, w//2]"},
       {"float[n] x", R"(Resize(x, "", {0.7}))", "float[(7*n)//10]"},
-      {"float[n] x", R"(Resize(x, "", {1.3}))", "float[unknown]"},
+      {"float[n] x", R"(Resize(x, "", {1.3}))", "float[rounded]"},
       {"float[50,90] x", R"(Resize(x, "", {1.3,1.3}))", "float[65, 116]"},
       {"float[n,h] x", R"(Resize<axes=[1]>(x, "", "", {9}))", "float[n, 9]"},
       {"float[n] x", R"(s = Shape(x) d = Div(s, {4}) y = Resize(x, "", "", d))", "float[n//4]", "n >= 4"},

@@ -72,7 +72,7 @@ class Services(unittest.TestCase):
             self.run_here("git", *command.split())
         self.run_here("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message=models")
         self.assertIn("git-lfs", self.run_here("git", "show", "HEAD:models/m.data"))
-        self.run_here(BINARY, "init")
+        (self.folder / "onnxscope.toml").write_text("format = 1\n[[model]]\npath = 'models/m.onnx'\ntargets = []\n")
         self.assertIn("It is unchanged", self.run_here(BINARY, "ci", "--base=HEAD", folder="models"))
         save([4, 2])
         report = self.run_here(BINARY, "ci", "--base=HEAD", folder="models", exit_code=1)

@@ -43,10 +43,14 @@ std::string model_text(const std::string& inputs, const std::string& nodes, int 
   }
   // An old runtime refuses a newer opset of this domain even if no node uses it.
   const int ml_opset = nodes.find("ai.onnx.ml") == std::string::npos ? 1 : 4;
+  std::string dialects;
+  for (const std::string domain : {"com.microsoft.nchwc", "mmdeploy", "qonnx.custom_op.general"}) {
+    if (nodes.find(domain) != std::string::npos) dialects += fmt::format(R"(, "{}": 1)", domain);
+  }
   return fmt::format(
-      R"(<ir_version: 10, opset_import: ["": {}, "ai.onnx.ml": {}, "com.microsoft": 1, "local": 1]>
+      R"(<ir_version: 10, opset_import: ["": {}, "ai.onnx.ml": {}, "com.microsoft": 1, "local": 1{}]>
          test ({}) => (y) <{}> {{ {} }} {})",
-      opset, ml_opset, inputs, fmt::join(initializers, ", "), body + remaining, rest);
+      opset, ml_opset, dialects, inputs, fmt::join(initializers, ", "), body + remaining, rest);
 }
 
 std::string with_ir_version(const std::string& text, int version) {

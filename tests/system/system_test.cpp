@@ -5,6 +5,7 @@
 #include "lib/support/arguments.hpp"
 #include "lib/support/error.hpp"
 #include "lib/support/files.hpp"
+#include "lib/support/output.hpp"
 #include "tests/support/models.hpp"
 
 namespace onnxscope {
@@ -13,12 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using Words = std::vector<std::string>;
-
-void write_file(const std::string& path, std::string_view bytes) {
-  OutputFile file(path);
-  file.write(bytes);
-  file.commit();
-}
 
 size_t files_in(const Scratch& scratch) {
   return std::distance(fs::directory_iterator(scratch.path("")), fs::directory_iterator());
@@ -49,7 +44,7 @@ TEST_CASE("a file is replaced while it is mapped, and nothing is left beside it"
 
 TEST_CASE("a write that is not committed leaves the old file alone") {
   const Scratch scratch;
-  OutputFile(scratch.write("model", "old")).write("new");
+  OutputFiles().add(scratch.write("model", "old")).write("new");
   CHECK(scratch.read("model") == "old");
   CHECK(files_in(scratch) == 1);
 }

@@ -17,6 +17,13 @@ Placement place_relu(const std::string& target, int opset = 17) {
 
 }  // namespace
 
+TEST_CASE("the CPU runs a model in the blocked layout, with a warning") {
+  const Placement placement = place_small("cpu", "float[1,16,4,4] x", "y = com.microsoft.nchwc.GlobalMaxPool(x)");
+  CHECK(placement.nodes.at(0).status == Status::Supported);
+  CHECK(has_finding(placement, "ort/blocked-layout"));
+  CHECK_FALSE(has_finding(place_relu("cpu"), "ort/blocked-layout"));
+}
+
 TEST_CASE("a version without rules is uncertain, and one without a table of its own gets a note") {
   for (const auto& [unknown, known_version, rule] :
        {std::tuple("dla@11.0", "dla@10.7", "dla/unknown-version"),

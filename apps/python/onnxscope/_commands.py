@@ -114,7 +114,7 @@ def fix_into_file(model: Model, output: FilePath, target: FilePath | None, optio
         arguments.append(f"--target={os.fspath(target)}")
     answer = run("fix", model, arguments)
     document = answer.document
-    if "verification" in document and not document["verification"]["passed"]:
+    if document.get("verification") and not document["verification"]["passed"]:
         raise Error("\n".join(["the results differ, so nothing was written", *differences(document["verification"])]))
     after = document["after"]
     return Fix(

@@ -161,7 +161,7 @@ class Decoder {
   }
 
   static Declaration declaration(TensorId tensor, std::string_view value_info) {
-    return {.tensor = tensor, .type = decode_type(find_field(value_info, field::value_info::kType))};
+    return {.tensor = tensor, .type = decode_type(find_message(value_info, field::value_info::kType))};
   }
 
   void add_inputs(Graph& graph, const std::vector<Field>& declarations) {
@@ -233,7 +233,6 @@ class Decoder {
           }
           replace_constant(graph, message, f.bytes);
           return;
-          break;
         case field::node::kName: node.name = f.bytes; break;
         case field::node::kOp: node.op = f.bytes; break;
         case field::node::kDomain: node.domain = canonical_domain(f.bytes); break;
@@ -272,7 +271,7 @@ std::string_view Node::name_scopes() const {
 
 void decode_model(Model& model) {
   Decoder decoder(model);
-  const std::string_view graph = find_field(model.bytes->view(), field::model::kGraph);
+  const std::string_view graph = find_message(model.bytes->view(), field::model::kGraph);
   for (const Field& f : Fields(model.bytes->view())) {
     // In a model, the field of that number is a text.
     if (f.number == field::tensor::kDataType && !f.delimited)

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <optional>
+#include <utility>
 
 #include "lib/model/io/field_numbers.hpp"
 #include "lib/model/io/wire.hpp"
@@ -33,7 +35,9 @@ std::vector<DeclaredDim> decode_shape(std::string_view message) {
 void decode_tensor_type(std::string_view message, DeclaredType& type) {
   for (const Field& f : Fields(message)) {
     if (f.number == field::type::kElement) type.dtype = to_data_type(f.integer());
-    if (f.number == field::type::kShape) type.shape = decode_shape(f.bytes);
+    if (f.number != field::type::kShape || !f.delimited) continue;
+    if (type.shape) throw RepeatedMessage();
+    type.shape = decode_shape(f.bytes);
   }
 }
 
@@ -101,6 +105,14 @@ std::string_view find_field(std::string_view message, int number) {
   return value;
 }
 
+std::string_view find_message(std::string_view message, int number) {
+  std::optional<std::string_view> value;
+  for (const Field& f : Fields(message)) {
+    if (f.number == number && f.delimited && std::exchange(value, f.bytes)) throw RepeatedMessage();
+  }
+  return value.value_or(std::string_view());
+}
+
 std::vector<std::string_view> find_fields(std::string_view message, int number) {
   std::vector<std::string_view> values;
   for (const Field& f : Fields(message)) {
@@ -128,12 +140,12 @@ DeclaredType decode_type(std::string_view message) {
       if (f.number == field::type::kTensor || f.number == field::type::kSparseTensor) decode_tensor_type(f.bytes, type);
       if (f.number == field::type::kMap && type.kind == ValueKind::Tensor) {
         type.kind = ValueKind::Map;
-        inner = find_field(f.bytes, field::type::kMapValue);
+        inner = find_message(f.bytes, field::type::kMapValue);
       }
       if (f.number == field::type::kSequence) type.kind = ValueKind::Sequence;
       if (f.number == field::type::kOptional) type.optional = true;
       if (f.number == field::type::kSequence || f.number == field::type::kOptional) {
-        inner = find_field(f.bytes, field::type::kElement);
+        inner = find_message(f.bytes, field::type::kElement);
       }
     }
     message = inner;
@@ -161,8 +173,8 @@ Constant decode_tensor(std::string_view message) {
 }
 
 Constant decode_sparse_tensor(std::string_view message) {
-  const std::string_view values = find_field(message, field::sparse_tensor::kValues);
-  const std::string_view indices = find_field(message, field::sparse_tensor::kIndices);
+  const std::string_view values = find_message(message, field::sparse_tensor::kValues);
+  const std::string_view indices = find_message(message, field::sparse_tensor::kIndices);
   Constant constant{.encoded = message,
                     .sparse_values = std::make_shared<Constant>(decode_tensor(values)),
                     .sparse_indices = std::make_shared<Constant>(decode_tensor(indices))};
@@ -179,6 +191,7 @@ Attribute decode_attribute(std::string_view message, const std::function<Graph(s
   Attribute result;
   AttributeValue& value = result.value;
   int64_t type = 0;
+  const auto only = [&](const Field& f) { return find_message(message, f.number); };
   for (const Field& f : Fields(message)) {
     switch (f.number) {
       case field::attribute::kName: result.name = f.bytes; break;
@@ -190,12 +203,12 @@ Attribute decode_attribute(std::string_view message, const std::function<Graph(s
       case field::attribute::kInts: f.append_to(list_in<int64_t>(value)); break;
       case field::attribute::kFloats: f.append_to(list_in<float>(value)); break;
       case field::attribute::kStrings: list_in<std::string_view>(value).push_back(f.bytes); break;
-      case field::attribute::kTensor: value = std::make_shared<Constant>(decode_tensor(f.bytes)); break;
-      case field::attribute::kSparseTensor: value = std::make_shared<Constant>(decode_sparse_tensor(f.bytes)); break;
+      case field::attribute::kTensor: value = std::make_shared<Constant>(decode_tensor(only(f))); break;
+      case field::attribute::kSparseTensor: value = std::make_shared<Constant>(decode_sparse_tensor(only(f))); break;
       case field::attribute::kGraph:
-        if (decode_graph) value = std::make_shared<Graph>(decode_graph(f.bytes));
+        if (decode_graph) value = std::make_shared<Graph>(decode_graph(only(f)));
         break;
-      case field::attribute::kTypeProto: value = std::make_shared<DeclaredType>(decode_type(f.bytes)); break;
+      case field::attribute::kTypeProto: value = std::make_shared<DeclaredType>(decode_type(only(f))); break;
       default: break;
     }
   }

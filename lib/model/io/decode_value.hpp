@@ -10,6 +10,8 @@ namespace onnxscope {
 
 /// The last value of a field; empty if there is none.
 std::string_view find_field(std::string_view message, int number);
+/// The same for a field that holds a message. Throws RepeatedMessage.
+std::string_view find_message(std::string_view message, int number);
 /// All values of a repeated field.
 std::vector<std::string_view> find_fields(std::string_view message, int number);
 

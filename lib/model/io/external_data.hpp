@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/model/io/constant_reader.hpp"
+#include "lib/support/output.hpp"
 
 namespace onnxscope {
 

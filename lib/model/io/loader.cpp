@@ -6,9 +6,11 @@
 #include <array>
 
 #include "lib/model/io/decode_model.hpp"
+#include "lib/model/io/merge_messages.hpp"
 #include "lib/model/io/text_format.hpp"
 #include "lib/model/io/wire.hpp"
 #include "lib/support/files.hpp"
+#include "lib/support/input_guard.hpp"
 #include "lib/support/strings.hpp"
 
 namespace onnxscope {
@@ -56,26 +58,38 @@ bool is_text(std::string_view bytes) {
   return opening.starts_with('<') || opening.starts_with('#');
 }
 
+Model decode_binary(std::shared_ptr<const FileBytes> bytes, const std::filesystem::path& path) {
+  Model model{.path = path, .bytes = std::move(bytes)};
+  try {
+    decode_model(model);
+  } catch (const RepeatedMessage&) {
+    // Only such a file is read whole. It results from joining two files.
+    model = {.path = path, .bytes = std::make_shared<FileBytes>(merge_repeated_messages(model.bytes->view()))};
+    decode_model(model);
+  }
+  return model;
+}
+
 Model decode(std::shared_ptr<const FileBytes> bytes, const std::filesystem::path& path) {
   refuse_other_formats(bytes->view());
   if (is_text(bytes->view()) || path.extension() == ".onnxtxt") {
     bytes = std::make_shared<FileBytes>(compile_text_model(bytes->view()));
   }
-  Model model{.path = path, .bytes = std::move(bytes)};
   try {
-    decode_model(model);
+    return decode_binary(std::move(bytes), path);
   } catch (const WireError& error) {
     throw InputError(fmt::format("is not a complete ONNX model: {}", error.what()));
   }
-  return model;
 }
 
 }  // namespace
 
 Model load_model(const std::filesystem::path& path) {
   try {
-    if (path == "-") return decode(std::make_shared<FileBytes>(read_standard_input()), path);
-    return decode(std::make_shared<FileBytes>(path), path);
+    Model model = decode(
+        path == "-" ? std::make_shared<FileBytes>(read_standard_input()) : std::make_shared<FileBytes>(path), path);
+    for (const std::string_view location : model.data_files) InputGuard::protect(path.parent_path() / location);
+    return model;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/support/files.hpp"
+#include "lib/support/output.hpp"
 
 namespace onnxscope {
 

@@ -16,6 +16,12 @@ class WireError : public InputError {
   using InputError::InputError;
 };
 
+/// A field that holds one message occurs twice, which means that the two are to be merged.
+class RepeatedMessage : public WireError {
+ public:
+  RepeatedMessage() : WireError("it repeats a field that holds one message") {}
+};
+
 struct Field {
   int number = 0;
   bool delimited = false;

@@ -231,6 +231,13 @@ class ModelEncoder {
 }  // namespace
 
 SavedWeights write_model(const Model& model, const std::filesystem::path& path) {
+  OutputFiles files;
+  SavedWeights weights = write_model(model, path, files);
+  files.commit();
+  return weights;
+}
+
+SavedWeights write_model(const Model& model, const std::filesystem::path& path, OutputFiles& files) {
   const OwnWeights weights(model, path);
   const std::filesystem::path data_path = weights.data_path();
   for (const std::string_view location : model.data_files) {
@@ -240,17 +247,14 @@ SavedWeights write_model(const Model& model, const std::filesystem::path& path) 
       throw InputError(fmt::format("{} holds the model's external data; choose another name", written.string()));
     }
   }
-  OutputFile file(path);
+  OutputFile& file = files.add(path);
   if (!data_path.empty() && !file.is_regular()) {
-    throw InputError(fmt::format("{} is not a regular file, so the weights cannot go beside it", path.string()));
+    throw InputError(fmt::format(
+        "{} is not a regular file, so the weights cannot go beside it; `fix --embed-weights` puts them in the model",
+        path.string()));
   }
   ModelEncoder(weights.model()).encode().write(file, *model.bytes);
-  if (!data_path.empty()) {
-    OutputFile data(data_path);
-    weights.write(data);
-    data.commit();
-  }
-  file.commit();
+  if (!data_path.empty()) weights.write(files.add(data_path));
   return {data_path, weights.absent_files()};
 }
 

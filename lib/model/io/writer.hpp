@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/model/graph.hpp"
+#include "lib/support/output.hpp"
 
 namespace onnxscope {
 
@@ -20,6 +21,8 @@ struct SavedWeights {
 
 /// External weights go to `path`.data, so that the result shares no file with its source. Throws InputError.
 SavedWeights write_model(const Model& model, const std::filesystem::path& path);
+/// The same, for a caller that commits the files.
+SavedWeights write_model(const Model& model, const std::filesystem::path& path, OutputFiles& files);
 
 /// The same bytes in memory, for a small model.
 std::string encode_model(const Model& model);

@@ -10,6 +10,7 @@
 #include "lib/profile/rollup.hpp"
 #include "lib/report/check/check_parts.hpp"
 #include "lib/report/format/json.hpp"
+#include "lib/symbolic/definition.hpp"
 #include "lib/symbolic/printer.hpp"
 
 namespace onnxscope {
@@ -69,14 +70,32 @@ class PageData {
     return entries;
   }
 
+  /// A formula's position, a number in an object, or an operation's name followed by its operands.
+  Json tree(const Definition& definition) {
+    if (definition.op == Definition::Op::Integer) return formula(to_string(definition.integer));
+    if (definition.op == Definition::Op::Number) return {{"number", definition.number}};
+    Json operation = Json::array({name_of(definition.op)});
+    for (const DefinitionPtr& operand : definition.operands) operation.push_back(tree(*operand));
+    return operation;
+  }
+
+  /// Its formula, and where that depends on data, those of its bounds.
+  Json macs(const Figure& figure) {
+    if (!figure.complete) return Json::array({nullptr});
+    Json formulas = Json::array({formula(to_string(figure.count))});
+    if (!figure.count.depends_on_data()) return formulas;
+    formulas.push_back(formula(to_string(figure.count.smallest())));
+    if (const auto most = figure.count.largest()) formulas.push_back(formula(to_string(*most)));
+    return formulas;
+  }
+
   Json symbols() {
     Json list = Json::array();
     for (const Symbol* symbol : summarize(analysis_).symbols) {
-      const bool is_defined = symbol->min && symbol->min == symbol->max;
       list.push_back({{"name", symbol->name},
                       {"isInput", symbol->kind == SymbolKind::Input},
                       {"least", symbol->range.low == 0 ? 0 : 1},
-                      {"definition", is_defined ? Json(formula(to_string(*symbol->min))) : Json()},
+                      {"definition", symbol->definition ? tree(*symbol->definition) : Json()},
                       {"most", symbol->max ? Json(formula(to_string(*symbol->max))) : Json()}});
     }
     return list;
@@ -102,8 +121,7 @@ class PageData {
         modules.push_back(is_new ? Json(entry->first) : Json(entry->second));
       }
       list.push_back({printable(node.name), printable(step.node->op),
-                      step.output(0) != nullptr ? shape(step.output(0)->value) : Json(""),
-                      node.costs.macs.complete ? Json(formula(to_string(node.costs.macs.count))) : Json(),
+                      step.output(0) != nullptr ? shape(step.output(0)->value) : Json(""), macs(node.costs.macs),
                       formula(to_string(Count::of(node.costs.params))), main_position(step, analysis_),
                       std::move(modules)});
     }

@@ -29,6 +29,7 @@ Json symbols_json(const Analysis& analysis, const Summary& summary) {
       entry["why"] = symbol->why;
       if (symbol->min) entry["min"] = to_json(*symbol->min);
       if (symbol->max) entry["max"] = to_json(*symbol->max);
+      if (symbol->definition) entry["definition"] = to_string(*symbol->definition);
     }
     append(symbols, symbol->name, std::move(entry));
   }
@@ -57,6 +58,7 @@ Json tensor_json(const MergedTensor& tensor) {
   append(entry, "shape", to_json(tensor.shape()));
   if (value.kind == ValueKind::Map) entry["map"] = true;
   if (value.present) entry["optional"] = true;
+  if (value.is_from_file) entry["from_file"] = true;
   if (value.sequence) {
     entry["sequence"] = {{"length", to_json(value.sequence->length)},
                          {"dtype", to_json(value.dtype)},

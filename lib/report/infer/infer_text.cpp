@@ -25,7 +25,8 @@ std::string type_text(const Value& value) {
 }
 
 std::string shape_text(const Value& value, const std::optional<PartialShape>& shape) {
-  return value.kind != ValueKind::Tensor || value.present ? describe(value) : to_string(shape);
+  const std::string text = value.kind != ValueKind::Tensor || value.present ? describe(value) : to_string(shape);
+  return value.is_from_file ? text + " (from the file)" : text;
 }
 
 std::string contents_text(const Value& value) {
@@ -50,6 +51,7 @@ class InferText {
     section("Tensors", tensors());
     section("Sizes that depend on data", data_symbols());
     section("Not resolved, because", root_causes());
+    section("Sizes that have no formula, but an exact definition", definitions());
     section("Outputs", interface(analysis_.main.outputs));
     section("Accepted sizes", accepted_sizes());
     section("The formulas assume",
@@ -148,6 +150,14 @@ class InferText {
     return table;
   }
 
+  Table definitions() const {
+    std::vector<const Symbol*> symbols = summary_.symbols;
+    std::erase_if(symbols, [](const Symbol* symbol) { return !symbol->definition; });
+    Table table({{}, {}});
+    add_rows(table, symbols, [&](const Symbol* symbol) { table.add({symbol->name, to_string(*symbol->definition)}); });
+    return table;
+  }
+
   Table root_causes() const {
     Table table({{}, {}});
     add_rows(table, summary_.root_causes, [&](const RootCause& root) {
@@ -163,7 +173,9 @@ class InferText {
         fmt::format("{} of {} resolved", with_separators(summary_.resolved), counted(summary_.tensors, "tensor"));
     if (summary_.data_dependent > 0)
       verdict += fmt::format(", {} with a size that depends on data", with_separators(summary_.data_dependent));
-    std::string line = style_.paint(whole ? Tone::Good : Tone::Warning, verdict + '.');
+    if (summary_.from_file > 0)
+      verdict += fmt::format(", {} from the file's annotations", with_separators(summary_.from_file));
+    std::string line = style_.paint(whole && summary_.from_file == 0 ? Tone::Good : Tone::Warning, verdict + '.');
     const auto is_limit = [](const Constraint& c) { return c.reason.kind == ConstraintKind::Representable; };
     std::vector<std::string> more;
     if (hidden_ > 0)

@@ -17,7 +17,7 @@ Json or_null(const std::optional<T>& value) {
 /// gets its range.
 void add_figure(Json& entry, const std::string& key, const Figure& figure) {
   append(entry, key, figure.complete ? to_json(figure.count) : Json());
-  if (figure.complete && !figure.count.depends_on(SymbolKind::Data)) return;
+  if (figure.complete && !figure.count.depends_on_data()) return;
   append(entry, key + "_at_least", to_json(figure.count.smallest()));
   const auto largest = figure.complete ? figure.count.largest() : std::nullopt;
   append(entry, key + "_at_most", largest ? to_json(*largest) : Json());

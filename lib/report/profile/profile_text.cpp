@@ -45,7 +45,7 @@ std::string count_text(const Count& count, NumberFormat format, size_t longest) 
 std::string figure_text(const Figure& figure, NumberFormat format, size_t longest) {
   if (!figure.complete)
     return figure.count.is_zero() ? "?" : "at least " + count_text(figure.count.smallest(), format, longest);
-  if (!figure.count.depends_on(SymbolKind::Data)) return count_text(figure.count, format, longest);
+  if (!figure.count.depends_on_data()) return count_text(figure.count, format, longest);
   const std::string least = count_text(figure.count.smallest(), format, longest);
   const auto most = figure.count.largest();
   return most ? fmt::format("{} to {}", least, count_text(*most, format, longest)) : "at least " + least;
@@ -53,9 +53,7 @@ std::string figure_text(const Figure& figure, NumberFormat format, size_t longes
 
 bool has_formulas(const Profile& profile) {
   const Costs& total = profile.total;
-  return (total.macs.count + total.other_ops.count + total.bytes_written.count)
-      .smallest()
-      .depends_on(SymbolKind::Input);
+  return !(total.macs.count + total.other_ops.count + total.bytes_written.count).smallest().number();
 }
 
 std::string profile_text(const ProfileReport& report, const Style& style) {

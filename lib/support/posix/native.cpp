@@ -14,6 +14,14 @@ std::FILE* open(const fs::path& path, std::string_view mode) {
   return std::fopen(path.c_str(), std::string(mode).c_str());
 }
 
+std::FILE* create(const fs::path& path) {
+  return open(path, "wbx");
+}
+
+fs::path standard_input_path() {
+  return "/dev/stdin";
+}
+
 size_t file_size(std::FILE* file) {
   struct stat status{};
   return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? static_cast<size_t>(status.st_size) : 0;
@@ -22,7 +30,9 @@ size_t file_size(std::FILE* file) {
 bool is_special(const fs::path& path) {
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
-  return fs::exists(status) && !fs::is_regular_file(status);
+  const fs::path folder = fs::canonical(path.parent_path(), ignored);
+  const bool is_descriptor = folder.filename() == "fd" && folder.native().starts_with("/proc/");
+  return is_descriptor || (fs::exists(status) && !fs::is_regular_file(status));
 }
 
 bool flush_to_disk(std::FILE* file) {

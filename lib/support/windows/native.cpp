@@ -54,6 +54,29 @@ std::FILE* open(const fs::path& path, std::string_view mode) {
   return _wfopen(path.c_str(), to_utf16(mode).c_str());
 }
 
+std::FILE* create(const fs::path& path) {
+  HANDLE handle = CreateFileW(path.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr, CREATE_NEW,
+                              FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (!succeeded(handle != INVALID_HANDLE_VALUE)) return nullptr;
+  return _fdopen(_open_osfhandle(reinterpret_cast<intptr_t>(handle), 0), "wb");
+}
+
+fs::path standard_input_path() {
+  if (GetFileType(handle_of(stdin)) != FILE_TYPE_DISK) return {};
+  return path_from(
+      [](wchar_t* path, DWORD size) { return GetFinalPathNameByHandleW(handle_of(stdin), path, size, 0); });
+}
+
+void on_termination(void (*clean_up)()) {
+  static void (*const kCleanUp)() = clean_up;
+  SetConsoleCtrlHandler(
+      [](DWORD /*event*/) -> BOOL {
+        kCleanUp();
+        return FALSE;  // the next handler ends the program
+      },
+      TRUE);
+}
+
 size_t file_size(std::FILE* file) {
   LARGE_INTEGER size{};
   const bool is_on_disk = GetFileType(handle_of(file)) == FILE_TYPE_DISK;

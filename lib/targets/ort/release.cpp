@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/infer/rule_set.hpp"
 #include "lib/targets/ort/rules.hpp"
 
 namespace onnxscope::ort {
@@ -38,7 +39,7 @@ int model_opset(const Model& model) {
 /// 0 for a domain whose versions the runtime does not limit.
 int newest_opset_of(std::string_view domain, const Release& release) {
   if (domain.empty()) return release.newest_opset;
-  if (domain == "com.microsoft") return 1;
+  if (domain == kMicrosoft || domain == kNchwc) return 1;
   if (domain != "ai.onnx.ml") return 0;
   constexpr std::array kFirstMinorWithOpset3To5 = {11, 17, 18};
   const auto has_come = [&](int minor) { return release.version.minor >= minor; };

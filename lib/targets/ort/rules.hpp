@@ -225,10 +225,22 @@ inline constexpr Rule kCopies = {
     .source = "ONNX Runtime, onnxruntime/core/optimizer/transformer_memcpy.cc",
 };
 
+inline constexpr Rule kBlockedLayout = {
+    .id = "ort/blocked-layout",
+    .title = "The model was optimised for one kind of CPU",
+    .evidence = Evidence::Documented,
+    .why =
+        "Its weights are stored in blocks of 8 or 16 channels, as the CPU that saved it needs. On a CPU with another "
+        "block size it fails or gives wrong results.",
+    .remedy = "Run it only on that kind of CPU, or save it with ORT_ENABLE_EXTENDED instead of ORT_ENABLE_ALL.",
+    .source = "ONNX Runtime's documentation of graph optimisations",
+    .warns = true,
+};
+
 inline constexpr std::array kRules = {
     &kUnknownVersion, &kNearestTable,   &kIrVersion,    &kOpset,        &kUnknownOperator, &kPlugin,
     &kTypeError,      &kInvalidNode,    &kDeclaredType, &kInvalidGraph, &kStrippedWeights, &kFailsAtLoad,
     &kFailsAtRun,     &kNoKernel,       &kKernelOpset,  &kKernelType,   &kExpanded,        &kFloat16Casts,
-    &kWrongFusion,    &kHostArithmetic, &kCopies};
+    &kWrongFusion,    &kHostArithmetic, &kCopies,       &kBlockedLayout};
 
 }  // namespace onnxscope::ort

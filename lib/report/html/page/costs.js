@@ -3,9 +3,12 @@
 const MOST_GROUPS = 12;
 
 function addUp(/** @type {object[]} */ nodes, /** @type {Sizes} */ sizes) {
-  const total = { macs: 0n, params: 0n, isComplete: true };
+  const total = { macs: 0n, macsAtMost: 0n, params: 0n, isComplete: true, isBounded: true };
   for (const node of nodes) {
-    total.macs += sizes.value(node.macs) ?? 0n;
+    const most = sizes.value(node.macs) ?? sizes.value(node.macsAtMost);
+    total.macs += sizes.value(node.macs) ?? sizes.value(node.macsAtLeast) ?? 0n;
+    total.macsAtMost += most ?? 0n;
+    total.isBounded &&= most !== null;
     total.params += sizes.value(node.params);
     total.isComplete &&= sizes.value(node.macs) !== null;
   }
@@ -72,7 +75,8 @@ function showMemory(/** @type {Sizes} */ sizes, /** @type {(row: number) => void
 
 function showCosts(/** @type {Sizes} */ sizes) {
   const total = addUp(NODES, sizes);
-  byId("total-macs").textContent = (total.isComplete ? "" : "at least ") + inFull(total.macs);
+  const range = total.isBounded ? `${inFull(total.macs)} to ${inFull(total.macsAtMost)}` : `at least ${inFull(total.macs)}`;
+  byId("total-macs").textContent = total.isComplete ? inFull(total.macs) : range;
   byId("total-params").textContent = inFull(total.params);
   byId("total-nodes").textContent = inFull(NODES.length);
   showRollUp(byId("by-module"), (node) => node.modules[byId("depth").valueAsNumber - 1] ?? node.modules[0], sizes);

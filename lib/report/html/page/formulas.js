@@ -25,6 +25,22 @@ const FUNCTIONS = {
   broadcast: (a, b) => (a === 1n ? b : a),
 };
 
+// Sizes that are computed in floating point have definitions, which are trees of these operations on doubles.
+const REAL_OPERATIONS = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  min: Math.min,
+  max: Math.max,
+  floor: Math.floor,
+  ceil: Math.ceil,
+  trunc: Math.trunc,
+  round: (a) => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a)), // halves go to the even number
+  sqrt: Math.sqrt,
+  f32: Math.fround,
+};
+
 /** @returns {(lookUp: (name: string) => bigint) => bigint} */
 function parseFormula(/** @type {string} */ text) {
   const tokens = text.match(/\/\/|[=!<>]=|[^\s()+*/%,<>=!-]+|\S/gu);
@@ -77,10 +93,26 @@ class Sizes {
     return known.get(formula);
   }
 
+  /** NaN if it is not known. */
+  real(definition) {
+    if (typeof definition === "number") return Number(this.value(definition) ?? NaN);
+    if (!Array.isArray(definition)) return definition.number;
+    const [operation, ...operands] = definition;
+    return REAL_OPERATIONS[operation](...operands.map((operand) => this.real(operand)));
+  }
+
+  /** @returns {bigint | null} */
+  defined(definition) {
+    if (definition === null) return null;
+    if (typeof definition === "number") return this.value(definition);
+    const real = this.real(definition);
+    return Number.isFinite(real) ? BigInt(Math.trunc(real)) : null;
+  }
+
   compute(formula, atMost) {
     const lookUp = (name) => {
       const symbol = this.symbols.get(name);
-      const value = this.chosen.get(name) ?? this.value((atMost ? symbol?.most : symbol?.definition) ?? null, atMost);
+      const value = this.chosen.get(name) ?? this.defined(symbol?.definition ?? null) ?? this.value(atMost ? (symbol?.most ?? null) : null, true);
       if (value === null) throw new RangeError(`${name} is not known`);
       return value;
     };

@@ -7,8 +7,8 @@ const NODES = (() => {
   // A module's name stands where it first occurs, and its number after that.
   const names = [];
   const named = (entry) => (typeof entry === "string" ? names[names.push(entry) - 1] : names[entry]);
-  return DATA.nodes.map(([name, op, shape, macs, params, position, modules], row) => {
-    return { row, name, op, shape, macs, params, position, modules: modules.map(named), statuses: [] };
+  return DATA.nodes.map(([name, op, shape, [macs, macsAtLeast = macs, macsAtMost = null], params, position, modules], row) => {
+    return { row, name, op, shape, macs, macsAtLeast, macsAtMost, params, position, modules: modules.map(named), statuses: [] };
   });
 })();
 

@@ -34,7 +34,10 @@ class NodeTable {
       column.header.onclick = () => this.sortBy(column);
       byId("head").append(column.header);
     }
-    byId("search").oninput = () => this.update(this.sizes);
+    byId("search").oninput = () => {
+      byId("table").scrollTop = 0;
+      this.update(this.sizes);
+    };
     byId("table").onscroll = () => this.draw();
     byId("table").onkeydown = (event) => {
       if (!Object.hasOwn(ROW_STEPS, event.key) || this.listed.length === 0) return;

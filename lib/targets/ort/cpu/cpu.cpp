@@ -1,7 +1,10 @@
 #include "lib/targets/ort/cpu/cpu.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
+#include "lib/infer/rule_set.hpp"
 #include "lib/targets/ort/limits/limits.hpp"
 #include "lib/targets/ort/provider.hpp"
 #include "lib/targets/ort/rules.hpp"
@@ -36,6 +39,11 @@ void place_on_cpu(CheckContext& context, const TargetOptions& options) {
 
 void review(CheckContext& context, const TargetOptions& options) {
   review_version(context, options, kProbedMinors);
+  size_t blocked = 0;
+  for (const Op& op : context.graph.live_ops()) blocked += op.node->domain == kNchwc ? 1 : 0;
+  if (blocked == 0) return;
+  context.diagnostics.report(kBlockedLayout, Status::Supported,
+                             fmt::format("{} of its nodes use the NCHWc layout", blocked));
 }
 
 }  // namespace

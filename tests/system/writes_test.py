@@ -1,0 +1,113 @@
+"""What -o does with links, pipes, inputs, signals and a full disk, on POSIX. usage: writes_test.py ONNXSCOPE"""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+BINARY = str(Path(sys.argv.pop(1)).resolve())
+TARGET_FILE = Path(__file__).parent.parent / "formats/target-1.json"
+HEADER = '<ir_version: 8, opset_import: ["": 17]>'
+
+
+class WritesTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        model = onnx.parser.parse_model(HEADER + "g (float[1,256] x) => (float[1,256] y) { y = MatMul(x, w) }")
+        model.graph.initializer.append(numpy_helper.from_array(np.ones([256, 256], np.float32), "w"))
+        onnx.save(model, self.folder / "whole.onnx")
+        onnx.save(model, self.folder / "m.onnx", save_as_external_data=True, location="weights")
+
+    def command(self, line, **options):
+        options.setdefault("stdout", subprocess.PIPE)
+        return subprocess.run([BINARY, *line.split()], cwd=self.folder, stderr=subprocess.PIPE, timeout=60, **options)
+
+    def contents(self):
+        return {path.name: path.is_file() and path.read_bytes() for path in self.folder.iterdir()}
+
+    def assert_refused(self, line, cause, **options):
+        before = self.contents()
+        done = self.command(line, **options)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(cause, done.stderr.decode())
+        self.assertEqual(self.contents(), before)
+
+    def test_a_link_is_followed_even_to_a_new_file(self):
+        (self.folder / "link").symlink_to("next")
+        (self.folder / "next").symlink_to("real")
+        for line, sign in (("profile m.onnx --csv -o link", "macs"), ("profile m.onnx --json -o link", "{")):
+            self.assertEqual(self.command(line).returncode, 0)
+            self.assertTrue((self.folder / "link").is_symlink())
+            self.assertIn(sign, (self.folder / "real").read_text())
+
+    def test_a_loop_of_links_is_an_error(self):
+        (self.folder / "link").symlink_to("link")
+        self.assert_refused("profile m.onnx -o link", "form a loop")
+
+    def test_a_pipe_is_written_directly_and_gets_nothing_beside_it(self):
+        os.mkfifo(self.folder / "pipe")
+        reader = os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, reader)
+        self.assertEqual(self.command("profile m.onnx --csv -o pipe").returncode, 0)
+        self.assertIn(b"MatMul", os.read(reader, 65536))
+        self.assert_refused("fix m.onnx -o pipe", "--embed-weights")
+
+    def test_a_link_to_standard_output_appends_to_its_file(self):
+        (self.folder / "link").symlink_to("/proc/self/fd/1")
+        (self.folder / "log").write_text("earlier\n")
+        with (self.folder / "log").open("a") as log:
+            self.assertEqual(self.command("profile m.onnx --csv -o link", stdout=log).returncode, 0)
+        self.assertRegex((self.folder / "log").read_text(), "(?s)^earlier.*MatMul")
+
+    def test_no_input_is_overwritten_under_any_name(self):
+        shutil.copy(TARGET_FILE, self.folder / "t.json")
+        (self.folder / "soft").symlink_to("m.onnx")
+        (self.folder / "hard").hardlink_to(self.folder / "m.onnx")
+        for output in ("t.json", "m.onnx", "weights", "soft", "hard"):
+            self.assert_refused(f"check m.onnx --target t.json -o {output}", "would overwrite")
+        self.assert_refused("fix m.onnx -o m.onnx", "would overwrite")
+        with (self.folder / "whole.onnx").open("rb") as model:
+            self.assert_refused("report - -o whole.onnx", "would overwrite", stdin=model)
+
+    def test_two_outputs_do_not_share_a_file(self):
+        (self.folder / "out.onnx.data").symlink_to("out.onnx")
+        self.assert_refused("fix m.onnx -o out.onnx", "two outputs")
+
+    def test_a_failed_write_changes_nothing(self):
+        (self.folder / "out.onnx").write_text("old")
+
+        def limit_file_size():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+        self.assert_refused("fix m.onnx -o out.onnx", "cannot write out.onnx.data", preexec_fn=limit_file_size)
+
+    def test_a_signal_leaves_nothing_behind(self):
+        # The program waits for a reader of this pipe while the model's temporary file exists.
+        os.mkfifo(self.folder / "out.onnx.data")
+        before = self.contents()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with subprocess.Popen(
+                [BINARY, "fix", "m.onnx", "-o", "out.onnx"],
+                cwd=self.folder,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as program:
+                while not any(self.folder.glob(".*.tmp")):
+                    self.assertIsNone(program.poll())
+                    time.sleep(0.01)
+                program.send_signal(number)
+                self.assertEqual(program.wait(60), -number)
+            self.assertEqual(self.contents(), before)
+
+
+if __name__ == "__main__":
+    unittest.main()
