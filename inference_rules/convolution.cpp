@@ -75,7 +75,7 @@ void conv_transpose(InferContext& n) {
   }
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
-    n.require(size >= 1, "the input must not be empty");
+    if (n.node().op == "ConvTranspose") n.require(size >= 1, "the input must not be empty");
     const Dim full = (size - 1) * axis.stride + span_of(axis, kernel[out.rank() - 2]) + axis.output_padding;
     out.push_back(window.same_padding ? min(size * axis.stride, full) : full - axis.pad_begin - axis.pad_end);
     n.require(out[-1] >= 1, "the pads must leave some output");
@@ -117,9 +117,12 @@ void causal_conv_with_state(InferContext& n) {
 /// The state holds the positions that the kernel reaches back to.
 void general_causal_conv(InferContext& n) {
   const Shape& x = shape_of_rank_at_least(n, 0, 3);
-  const Dim reach = (shape_of_rank_at_least(n, 1, 3)[-1] - 1) * n.node().integer("dilation", 1);
+  const Shape& weights = shape_of_rank_at_least(n, 1, 3);
+  const bool channels_last = n.node().flag("channels_last");
+  n.require_equal(channels_last ? x.from(2).numel() : x[1], weights[0], "the channels must match the weights");
+  const Dim reach = (weights[-1] - 1) * n.node().integer("dilation", 1);
   n.set_shape(0, x);
-  n.set_shape(1, state_window(n) + as_sizes(n, x.with(n.node().flag("channels_last") ? 1 : -1, reach).dims()));
+  n.set_shape(1, state_window(n) + as_sizes(n, x.with(channels_last ? 1 : -1, reach).dims()));
 }
 
 /// It convolves the characters of each word, and keeps the maximum of each filter.

@@ -10,7 +10,7 @@ namespace {
 
 /// Indices that follow from the input sizes, such as positions, limit those sizes.
 void require_within(InferContext& n, const Extent& indices, const Dim& size) {
-  if (!indices.lowest.only_inputs() || !indices.highest.only_inputs()) return;
+  if (depends_on_data(indices.lowest) || depends_on_data(indices.highest)) return;
   const Condition fits = equal(n.shape(1).numel(), 0) || (indices.lowest >= -size && indices.highest < size);
   if (indices.holds_without_padding) {
     n.expect(fits, "every position needs a row of the table, unless the mask marks it as padding");

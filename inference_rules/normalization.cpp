@@ -47,6 +47,7 @@ void skip_layer_normalization(InferContext& n) {
   n.set_dtype(2, DataType::Float);
   const Shape& x = shape_of_rank_at_least(n, 0, 2);
   require_broadcasts_to(n, 1, x, "the skipped input must match the other");
+  require_shape(n, 2, x.from(-1), "the scale must match the last dim");
   n.set_shape(0, x);
   n.set_shape(1, x.with(-1, 1));
   n.set_shape(2, x.with(-1, 1));

@@ -18,7 +18,7 @@ Value item_of(InferContext& n, size_t index) {
 /// Input `index` counted from the front. It may be `slack` past the last item, which is also its default.
 Dim position(InferContext& n, size_t index, const Dim& length, int64_t slack) {
   const Dim given = n.has_input(index) ? n.integer(index) : length - 1 + slack;
-  if (given.only_inputs())
+  if (!depends_on_data(given))
     n.require(given >= -length && given < length + slack, "the position must lie within the sequence");
   return given + length * indicator(given < 0);
 }

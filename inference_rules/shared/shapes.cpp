@@ -78,6 +78,10 @@ Dim divide_evenly(InferContext& n, const Dim& whole, const Dim& parts, std::stri
   return floor_div(simplify(whole), simplify(parts));
 }
 
+bool depends_on_data(const Dim& value) {
+  return std::ranges::count(value.symbols(), SymbolKind::Data, &Symbol::kind) > 0;
+}
+
 Dim head_size(InferContext& n, const Dim& hidden, const Dim& heads) {
   return divide_evenly(n, hidden, heads, "the hidden size must split into heads");
 }

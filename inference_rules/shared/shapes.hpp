@@ -26,6 +26,9 @@ void require_shape(InferContext& n, size_t index, const Shape& shape, std::strin
 /// The shape of input `index`, which must have at least this rank.
 const Shape& shape_of_rank_at_least(InferContext& n, size_t index, int64_t rank);
 
+/// What a node needs of such a value is no constraint on the input sizes.
+bool depends_on_data(const Dim& value);
+
 /// `whole / parts`, which must leave no remainder.
 Dim divide_evenly(InferContext& n, const Dim& whole, const Dim& parts, std::string_view what);
 Dim head_size(InferContext& n, const Dim& hidden, const Dim& heads);

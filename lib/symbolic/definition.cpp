@@ -114,7 +114,7 @@ std::string operand_text(const Definition& operand) {
 DefinitionPtr define(const Expr& integer) {
   if (!std::ranges::all_of(integer.symbols(), &Symbol::is_determined)) return nullptr;
   // What a symbol stands for counts too, so that a chain of definitions stays quick to evaluate.
-  Definition leaf{.op = Op::Integer, .integer = integer};
+  Definition leaf{.op = Op::Integer, .integer = integer, .weight = integer.weight()};
   for (const Symbol* symbol : integer.symbols()) leaf.weight += symbol->definition ? symbol->definition->weight : 0;
   return leaf.weight <= kMaxDefinitionWeight ? std::make_shared<const Definition>(std::move(leaf)) : nullptr;
 }

@@ -34,7 +34,8 @@ def contrib_layout(b: Builder, x: Tensor) -> str:
     axis = any_axis(b, x)
     op = b.random.choice(["ExpandDims", "Pad", "UnfoldTensor"])
     if op == "ExpandDims":
-        return contrib(b, op, x.name, b.constant(axis, np.int32))[0]
+        # The runtime crashes if this axis is an initializer.
+        return contrib(b, op, x.name, b.node("Cast", b.constant(axis), to=TensorProto.INT32))[0]
     if op == "Pad":
         return contrib(b, op, x.name, b.constant([b.random.randint(0, 2) for _ in range(2 * x.rank)]))[0]
     return contrib(b, op, x.name, dim=axis, size=b.random.randint(1, 5), step=b.random.randint(1, 3))[0]

@@ -122,6 +122,13 @@ TEST_CASE("a requirement on a size that is not resolved marks the constraints as
   CHECK(open.analysis.first_unchecked->node == "y");
 }
 
+TEST_CASE("so does an index that rounding decides") {
+  const std::string index = "s = Shape(x) f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) ";
+  for (const std::string use : {"y = Gather(W[4], i)", "q = SequenceConstruct(x, x) y = SequenceAt(q, i)"}) {
+    CHECK(Analyzed(model_text("float[n] x", index + use)).analysis.first_unchecked);
+  }
+}
+
 TEST_CASE("a Range whose length only simplifies to a number still limits what it indexes") {
   const std::string nodes = R"(s = Shape<end=1>(x) n = Squeeze(s) a = Div(n, $2) b = Min(a, $2) e = Min(n, $4)
                                r = Range(b, e, $2) y = Gather<axis=1>(x, r))";

@@ -1,6 +1,7 @@
-"""Checks whether `onnxscope fix` gets a model onto its target, with equal results and at a similar cost."""
+"""Checks whether `fix` or `split` gets a model onto its target, with equal results and at a similar cost."""
 
 import argparse
+import json
 import re
 import sys
 import tempfile
@@ -49,15 +50,23 @@ def random_input(value, shape, rng):
     return (np.ones(shape) if "mask" in value.name else rng.integers(3, 99, shape)).astype(dtype)
 
 
-def run_unoptimized(path, feeds):
+def run_in_turn(paths, feeds):
+    """All outputs by name. Each model reads what it needs from the feeds and from the models before it."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options).run(None, feeds)
+    outputs = {}
+    for path in paths:
+        session = onnxruntime.InferenceSession(path, options)
+        results = session.run(None, {x.name: (feeds | outputs)[x.name] for x in session.get_inputs()})
+        outputs.update(zip((y.name for y in session.get_outputs()), results, strict=True))
+    return outputs
 
 
-def find_difference(original, fixed, feeds):
-    for expected, actual in zip(run_unoptimized(original, feeds), run_unoptimized(fixed, feeds), strict=True):
+def find_difference(original, parts, feeds):
+    results = run_in_turn(parts, feeds)
+    for name, expected in run_in_turn([original], feeds).items():
+        actual = results[name]
         if actual.shape != expected.shape or actual.dtype != expected.dtype:
             return "an output changed its type or shape"
         error = np.abs(actual.astype(float) - expected).max() / np.abs(expected).max()
@@ -76,27 +85,47 @@ def find_placement_miss(binary, fixed, target):
     return None
 
 
+def convert(binary, original, case, options):
+    """The models that replace the original, each with whether it is meant for the target."""
+    if "split" not in case:
+        fixed = original.with_name("fixed.onnx")
+        run(binary, "fix", original, "-o", fixed, *options)
+        return {fixed: True}
+    folder = original.with_name("parts")
+    run(binary, "split", original, "-o", folder, *options)
+    return {
+        folder / part["file"]: part["on_target"] for part in json.loads((folder / "parts.json").read_text())["parts"]
+    }
+
+
 def attempt(binary, folder, case, scratch):
     """Returns reached, missed or wrong, and the reason."""
     rng = np.random.default_rng(0)
     model = onnx.load(folder / case["model"], load_external_data=False)
     fill_weights(model.graph, rng)
-    original, fixed = scratch / "model.onnx", scratch / "fixed.onnx"
+    original = scratch / "model.onnx"
     onnx.save(model, original, save_as_external_data=case.get("external", False), location="model.onnx.data")
     target = ["--target", *case["target"].split()]
     sizes = shape_options(case["inputs"][0]) if len(case["inputs"]) == 1 else []
-    run(binary, "fix", original, "-o", fixed, *target, *sizes)
+    parts = convert(binary, original, case, [*target, *sizes])
+    placed = [path for path, is_on_target in parts.items() if is_on_target]
 
     for shapes in case["inputs"]:
         feeds = {x.name: random_input(x, shapes[x.name], rng) for x in model.graph.input if x.name in shapes}
-        if difference := find_difference(original, fixed, feeds):
+        if difference := find_difference(original, parts, feeds):
             return "wrong", difference
-    if miss := find_placement_miss(binary, fixed, target):
-        return "missed", miss
-    if sizes:
-        before, after = (ask(binary, "profile", path, *sizes)["total"]["macs"] for path in (original, fixed))
-        if after > before * case.get("growth", DEFAULT_MAC_GROWTH):
-            return "missed", f"it passes, but at {after / before:.2f} times the MACs"
+    for path in placed:
+        if miss := find_placement_miss(binary, path, target):
+            return "missed", miss
+    if not sizes:
+        return "reached", ""
+    before = ask(binary, "profile", original, *sizes)["total"]["macs"]
+    after = {path: ask(binary, "profile", path)["total"]["macs"] / before for path in parts}
+    if sum(after.values()) > case.get("growth", DEFAULT_MAC_GROWTH):
+        return "missed", f"it passes, but at {sum(after.values()):.2f} times the MACs"
+    share = 1 - sum(after[path] for path in parts if path not in placed)
+    if "split" in case and (len(placed) > case["split"]["parts"] or share < case["split"]["macs"]):
+        return "missed", f"{len(placed)} parts are on the target, with {share:.1%} of the MACs"
     return "reached", ""
 
 

@@ -142,14 +142,14 @@ Outcome one_output_for_each_part(const NodeView& node, Arguments /*none*/) {
   return expect(parts == outputs, "num_outputs is {}, but it has {} outputs", parts, outputs);
 }
 
-/// A size that the aspect ratio changes.
+/// A size that the aspect ratio changes. The runtime notices that only if it knows the size when it loads the model.
 Outcome has_given_sizes(const NodeView& node, Arguments /*none*/) {
   if (!node.has_input(3) || node.node().text("keep_aspect_ratio_policy", "stretch") == "stretch") return {};
   const std::vector<double> sizes = known(node.numbers(3), "its sizes are not known");
   const std::vector<int64_t> axes = node.node().integers("axes", std::vector<int64_t>());
   for (size_t i = 0; i < sizes.size(); ++i) {
     const Dim& size = node.output_shape()[axes.empty() ? static_cast<int64_t>(i) : axes.at(i)];
-    if (possibly(equal(size, static_cast<int64_t>(sizes[i])))) continue;
+    if (!size.is_constant() || size == static_cast<int64_t>(sizes[i])) continue;
     return expect(false, "it ignores keep_aspect_ratio_policy, which makes the output {}", node.output_shape());
   }
   return {};
