@@ -78,7 +78,7 @@ class Adapter {
   void lower_versions() {
     int opset = standard_opset(model());
     const int64_t oldest_ir = ir_version_of_opset(kLowestOpset);
-    while (opset > kLowestOpset && !accepts(oldest_ir, opset)) --opset;
+    while (opset > kLowestOpset && !accepts(oldest_ir, opset)) opset = std::min(opset - 1, newest_opset(""));
     if (!accepts(oldest_ir, opset)) return;
     try {
       PassContext trial = context_.with_empty_log();

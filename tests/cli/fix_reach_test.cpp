@@ -22,6 +22,10 @@ TEST_CASE("--opset writes each node in its older form, or decomposes it") {
   CHECK(load_model(TextFixRun(model_text("float[2] x", "y = Relu(x)", 21), {"--opset=17"}).output).ir_version == 8);
 }
 
+TEST_CASE("an opset far beyond the known ones fails the gate, without a search through all between") {
+  CHECK(TextFixRun(model_text("float[2] x", "y = Relu(x)", INT32_MAX), {"--target=dml"}).outcome.exit_code == 1);
+}
+
 TEST_CASE("--opset names the node that has no older form") {
   CHECK(lowered("y = ReduceMean(x, a)", 18, 17, "float[2,4] x, int64[1] a")
             .find("y (ReduceMean) has no form there: input 1 is computed") != std::string::npos);

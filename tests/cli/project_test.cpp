@@ -37,6 +37,7 @@ TEST_CASE("each mistake in a project file is named with its line") {
       {"dims = { bacth = 1 }", ":5: no model has a dim 'bacth'; did you mean 'batch'?"},
       {"shapes = { y.1 = \"1x3\" }", ":5: put a name with a dot in quotes"},
       {"strict = ", ":5: "},
+      {"[[", ":5: "},
       {"[[model]]\npath = \"models/*.onxx\"", ":6: no file matches"},
       {"[[model]]\npath = \"models/b.onnx\"", "models/a.onnx'?"},
       {"[[model]]\npath = \"models/a.onnx\"", ":5: this [[model]] has no 'targets'"},

@@ -26,7 +26,7 @@ class Workspace {
     std::ostringstream err;
     Console console(out, {}, err, {});
     const int exit_code = run_command_line(arguments, console);
-    if (err.str().find("error: internal error in onnxscope") == std::string::npos) return exit_code;
+    if (('\n' + err.str()).find("\nerror: internal error in onnxscope") == std::string::npos) return exit_code;
     std::cerr << err.str();
     std::abort();
   }

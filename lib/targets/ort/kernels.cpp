@@ -118,9 +118,14 @@ bool Kernels::remove_later_types(const Node& node, Kernel& kernel) const {
 }
 
 const std::vector<Kernel>& Kernels::of(const Node& node) {
-  const auto [entry, is_new] = parsed_.try_emplace({node.op, node.domain});
-  if (!is_new) return entry->second;
-  for (const DataTable::Row& row : table_.rows(node.op)) {
+  static const std::vector<Kernel> kNone;
+  if (const auto found = parsed_.find({node.op, domain_name(node.domain)}); found != parsed_.end())
+    return found->second;
+  const std::span<const DataTable::Row> rows = table_.rows(node.op);
+  const auto first = std::ranges::find(rows, domain_name(node.domain), [](const auto& row) { return row["domain"]; });
+  if (first == rows.end()) return kNone;
+  const auto entry = parsed_.try_emplace({(*first)["op"], (*first)["domain"]}).first;
+  for (const DataTable::Row& row : rows) {
     const std::string_view since = row["first_release"];
     const bool is_there = since.empty() || Version::parse(since) <= std::max(version_, kOldestDated);
     if (!is_there || row["domain"] != domain_name(node.domain)) continue;

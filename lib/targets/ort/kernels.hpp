@@ -68,6 +68,7 @@ class Kernels {
   const DataTable* later_types_;
   std::string_view provider_;
   Version version_;
+  // The keys are the table's own texts, because a node of a function's body does not live as long as this.
   std::map<std::pair<std::string_view, std::string_view>, std::vector<Kernel>> parsed_;
 };
 
