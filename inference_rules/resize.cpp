@@ -58,12 +58,11 @@ Shape keep_aspect_ratio(InferContext& n, const Shape& from, const Shape& to, boo
     // Halves round up, and the sum is exact in double.
     const Element shifted = real::add(real::convert(size, kFloat, DataType::Double), 0.5, DataType::Double);
     const auto exact = real::to_integer(shifted, real::Rounding::Down);
-    DefinitionPtr definition = real::integer_definition(shifted, real::Rounding::Down);
+    const DefinitionPtr definition = real::integer_definition(shifted, real::Rounding::Down);
     if (exact) {
       out.push_back(n.accept(*exact));
     } else {
-      out.push_back(inside ? n.rounded_dim(std::move(definition), 0, to[i])
-                           : n.rounded_dim(std::move(definition), to[i]));
+      out.push_back(inside ? n.rounded_dim(definition, 0, to[i]) : n.rounded_dim(definition, to[i]));
     }
   }
   return out;

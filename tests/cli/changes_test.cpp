@@ -44,7 +44,7 @@ TEST_CASE("init, an edit and ci --base gate a repository" * doctest::test_suite(
 
   std::string edited = replace_all(files.read("onnxscope.toml"), R"(targets = ["cpu"])", R"(targets = ["dla"])");
   edited = replace_all(edited, "# max_macs = \"5G\"", "max_macs = 2000");
-  for (const std::string key : {"dims", "require_weights"}) edited = replace_all(edited, "# " + key, key);
+  edited = replace_all(replace_all(edited, "# dims", "dims"), "# require_weights", "require_weights");
   files.write("onnxscope.toml", edited);
   const auto failures = [&] {
     const std::string rules = failing_rules(project.ci({"--base=HEAD", "--json"}));

@@ -56,7 +56,7 @@ void omit_undefined_attributes(onnx::GraphProto& graph) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     auto& attributes = *node.mutable_attribute();
     const auto is_undefined = [](const onnx::AttributeProto& attribute) { return !attribute.has_type(); };
-    attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_undefined), attributes.end());
+    attributes.erase(std::ranges::remove_if(attributes, is_undefined).begin(), attributes.end());
   }
 }
 
