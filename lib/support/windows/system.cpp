@@ -122,7 +122,7 @@ std::string SharedLibrary::file_name(std::string_view name, int /*version*/) {
 }
 
 void* SharedLibrary::symbol(const char* name) const {
-  const FARPROC found = GetProcAddress(static_cast<HMODULE>(handle_), name);
+  const auto found = GetProcAddress(static_cast<HMODULE>(handle_), name);
   if (found == nullptr) throw InputError(fmt::format("the library has no function {}", name));
   return reinterpret_cast<void*>(found);
 }
