@@ -176,4 +176,12 @@ TEST_CASE("cuda: recurrent layers, and the bias that the optimiser quantises") {
   CHECK_FALSE(has_finding(place("cuda@1.20", model), "cuda/quantized-bias"));
 }
 
+TEST_CASE("dml: GatherND cannot give a scalar") {
+  check_rows_on("dml", 17,
+                {
+                    {"float[2,2] x", "y = GatherND(x, {0,1})", kAtLoad},
+                    {"float[2,2,2] x", "y = GatherND(x, {0,1})", "supported"},
+                });
+}
+
 }  // namespace onnxscope

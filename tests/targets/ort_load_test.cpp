@@ -120,6 +120,25 @@ TEST_CASE("a release must have tensors of each element type") {
       10);
 }
 
+TEST_CASE("a release does not load what only later ones learnt") {
+  const char* refused = "rejected ort/fails-at-load";
+  const char* spectrum = "float[1,6,2] x";
+  const char* inverse = "y = DFT<inverse=1, onesided=1>(x)";
+  check_rows_on("cpu", 17,
+                {
+                    {spectrum, inverse, refused, {.runtime_version = "1.24.3"}},
+                    {spectrum, inverse, "supported", {.runtime_version = "1.25"}},
+                    {spectrum, "y = DFT<inverse=1>(x)", "supported", {.runtime_version = "1.24"}},
+                });
+  const char* heads = "float[2,4,3,8] x";
+  const char* rotation = "y = RotaryEmbedding<rotary_embedding_dim=4>(x, W[2,3,2], W[2,3,2])";
+  check_rows_on("cpu", 23,
+                {
+                    {heads, rotation, refused, {.runtime_version = "1.23"}},
+                    {heads, rotation, "supported", {.runtime_version = "1.24"}},
+                });
+}
+
 TEST_CASE("an attribute that a node omits stays omitted in its function body") {
   check_rows_on("cpu", 13,
                 {{"float[3,5] x, int64[3] labels", "y = NegativeLogLikelihoodLoss(x, labels)", "supported"},

@@ -112,7 +112,7 @@ void place(CheckContext& context, const TargetOptions& options) {
   const bool is_optimized = check_file(context, engine);
   Importer importer(options, is_optimized);
   if (is_optimized) {
-    ort::validate(context);
+    ort::validate(context, kImporter);
     optimizer::optimize(
         context, {.version = kImporter, .has_cpu_kernel = [&](const Op& op) { return importer.has_cpu_kernel(op); }});
   } else {

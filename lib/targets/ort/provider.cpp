@@ -133,7 +133,7 @@ void place(CheckContext& context, Provider& provider, const Release& release, co
   for (const Finding& finding : version_findings(context.graph.model(), release, name)) {
     context.diagnostics.report(*finding.rule, finding.status, finding.message, finding.log);
   }
-  validate(context);
+  validate(context, release.version);
   reject_unregistered_types(context, release);
   Placer placer(provider, release);
   const auto runs_on_cpu = [&](const Op& op) {

@@ -35,6 +35,14 @@ void check_limit(const Inspection& node, const Requirement& limit, std::string_v
   node.report(rule, is_certain ? Status::Rejected : Status::Uncertain, fmt::format("{} refuses it: {}", who, *message));
 }
 
+void check_row(const Inspection& node, const DataTable::Row& row, std::string_view who) {
+  if (!applies_to(row, node.op())) return;
+  for (const Requirement& limit : row.requirements("requires")) {
+    // These limits are about malformed nodes, so a shape that is not known is no reason for doubt.
+    attempt([&] { check_limit(node, limit, who); });
+  }
+}
+
 }  // namespace
 
 bool may_be_equal(const Shape& a, const Shape& b) {
@@ -46,6 +54,7 @@ std::vector<DataTable::Column> limit_columns() {
           {"op"},
           {"opset_min"},
           {"opset_max"},
+          {.name = "last_release", .is_optional = true},
           {"requires", Vocabulary{.predicates = &limit_predicates(), .labels = {"load", "run"}}}};
 }
 
@@ -57,12 +66,20 @@ const DataTable& inference_limits() {
 }
 
 void check_limits(const Inspection& node, const DataTable& limits, std::string_view who) {
-  for (const DataTable::Row& row : limits.rows(node.node().op)) {
-    if (!applies_to(row, node.op())) continue;
-    for (const Requirement& limit : row.requirements("requires")) {
-      // These limits are about malformed nodes, so a shape that is not known is no reason for doubt.
-      attempt([&] { check_limit(node, limit, who); });
-    }
+  for (const DataTable::Row& row : limits.rows(node.node().op)) check_row(node, row, who);
+}
+
+const DataTable& older_release_limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/load/older_releases.tsv.inc"
+      , limit_columns());
+  return kTable;
+}
+
+void check_release_limits(const Inspection& node, Version release) {
+  for (const DataTable::Row& row : older_release_limits().rows(node.node().op)) {
+    if (release.release() > Version::parse(row["last_release"])) continue;
+    check_row(node, row, fmt::format("ONNX Runtime up to {}", row["last_release"]));
   }
 }
 

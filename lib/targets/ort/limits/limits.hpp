@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/check/data_table.hpp"
+#include "lib/check/version.hpp"
 
 namespace onnxscope::ort {
 
@@ -13,6 +14,10 @@ const DataTable& inference_limits();
 
 /// Rejects the node if it breaks a limit of the table. `who` is "the CPU kernel".
 void check_limits(const Inspection& node, const DataTable& limits, std::string_view who);
+
+/// What releases up to each row's `last_release` do not load, on every provider.
+const DataTable& older_release_limits();
+void check_release_limits(const Inspection& node, Version release);
 
 // The predicates that only these tables use.
 void add_attribute_limit_predicates(Predicates& all);

@@ -16,7 +16,7 @@ const Schema* registered_schema(const Node& node, int opset) {
   return schema != nullptr ? schema : find_own_schema(node, opset);
 }
 
-void validate_node(const Inspection& inspection) {
+void validate_node(const Inspection& inspection, Version release) {
   const Node& node = inspection.node();
   const int opset = inspection.opset();
   const Schema* schema = registered_schema(node, opset);
@@ -36,6 +36,7 @@ void validate_node(const Inspection& inspection) {
     check_signature(inspection, *schema);
     if (!inspection.op().is_unanalyzed()) check_input_types(inspection, *schema);
     if (inspection.status() != Status::Rejected) check_limits(inspection, inference_limits(), "ONNX's shape inference");
+    if (inspection.status() != Status::Rejected) check_release_limits(inspection, release);
   }
 }
 
@@ -52,8 +53,8 @@ void check_stored_weights(CheckContext& context) {
 
 }  // namespace
 
-void validate(CheckContext& context) {
-  for (const Op& op : context.graph.live_ops()) validate_node(Inspection(context, op));
+void validate(CheckContext& context, Version release) {
+  for (const Op& op : context.graph.live_ops()) validate_node(Inspection(context, op), release);
   check_declared_types(context);
   check_names(context);
   check_stored_weights(context);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "lib/check/data_table.hpp"
+#include "lib/check/version.hpp"
 #include "lib/model/schema.hpp"
 
 namespace onnxscope::ort {
 
 /// Rejects each node that the runtime's validation refuses.
-void validate(CheckContext& context);
+void validate(CheckContext& context, Version release);
 
 // Its parts.
 
