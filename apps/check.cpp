@@ -18,7 +18,7 @@ Placement place_on(const Target& target, const Analysis& analysis, const Gate& g
 }
 
 ExitCode run(const CheckCommand& command, Console& console) {
-  const ReportOptions options{.format = command.json ? CheckFormat::Json : command.format,
+  const ReportOptions options{.format = command.json ? CheckFormat::PlainJson : command.format,
                               .output = command.output,
                               .all = command.all,
                               .update_baseline = command.update_baseline};

@@ -13,7 +13,7 @@ namespace {
 
 std::string report(CheckResults results, const ReportOptions& options, bool as_list, const Style& style) {
   switch (options.format) {
-    case CheckFormat::Json: return check_json(results, as_list);
+    case CheckFormat::PlainJson: return check_json(results, as_list);
     case CheckFormat::Sarif: return check_sarif(results, ONNXSCOPE_VERSION);
     case CheckFormat::Junit: return check_junit(results);
     case CheckFormat::Github: return check_github(results);

@@ -268,10 +268,14 @@ void add_models(CLI::App& command, std::vector<std::string>& models, CommonOptio
 
 void add_format(CLI::App& command, CheckFormat& format) {
   using enum CheckFormat;
-  add_choice<CheckFormat>(
-      command, "--format", "The output format",
-      {{"text", Text}, {"json", Json}, {"sarif", Sarif}, {"junit", Junit}, {"github", Github}, {"markdown", Markdown}},
-      format, "Output");
+  add_choice<CheckFormat>(command, "--format", "The output format",
+                          {{"text", Text},
+                           {"json", PlainJson},
+                           {"sarif", Sarif},
+                           {"junit", Junit},
+                           {"github", Github},
+                           {"markdown", Markdown}},
+                          format, "Output");
 }
 
 CLI::App& add_ci(CLI::App& app, CiCommand& options) {
@@ -287,7 +291,7 @@ CLI::App& add_ci(CLI::App& app, CiCommand& options) {
   command.add_flag("--all", options.all, "List every node of each finding, and every note");
   add_format(command, options.format);
   command.add_flag_callback(
-             "--json", [&options] { options.format = CheckFormat::Json; }, "Write JSON")
+             "--json", [&options] { options.format = CheckFormat::PlainJson; }, "Write JSON")
       ->excludes("--format")
       ->option_text(" ");
   return command;

@@ -166,11 +166,13 @@ Affine normalization_map(const Rewrite& r, const NodeView& normalization) {
 }
 
 const Tensor* transpose(Rewrite& r, const Tensor* x, const Integers& order) {
-  return std::ranges::is_sorted(order) ? x : r.add("Transpose", {x}, {{"perm", order}});
+  if (std::ranges::is_sorted(order)) return x;
+  return r.add("Transpose", {x}, {{"perm", order}});
 }
 
 const Tensor* concat(Rewrite& r, const std::vector<const Tensor*>& parts, int64_t axis) {
-  return parts.size() == 1 ? parts.front() : r.add("Concat", parts, {{"axis", axis}});
+  if (parts.size() == 1) return parts.front();
+  return r.add("Concat", parts, {{"axis", axis}});
 }
 
 const Tensor* reshape(Rewrite& r, const Tensor* x, const Shape& from, const Shape& to) {

@@ -10,7 +10,7 @@
 
 namespace onnxscope {
 
-enum class CheckFormat : uint8_t { Text, Json, Sarif, Junit, Github, Markdown };
+enum class CheckFormat : uint8_t { Text, PlainJson, Sarif, Junit, Github, Markdown };
 
 /// By model, and for each model by target.
 using CheckResults = std::span<const CheckResult>;

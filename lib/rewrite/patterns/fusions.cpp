@@ -67,13 +67,17 @@ Term attend(Rewrite& r, const std::array<Term, 3>& qkv, const Dim& hidden, size_
   const float given_scale = node.real("scale", 0);
   const double scale =
       given_scale != 0 ? given_scale : std::sqrt(static_cast<double>(heads) / static_cast<double>(static_size(hidden)));
-  Term scores = call("MatMul", by_head(qkv[0], {0, 2, 1, 3}), by_head(qkv[1], {0, 2, 3, 1})) * scale;
+  const Term queries = by_head(qkv[0], {0, 2, 1, 3});
+  const Term keys = by_head(qkv[1], {0, 2, 3, 1});
+  Term scores = call("MatMul", queries, keys) * scale;
   if (r.has_input(mask_input)) {
     require(r.shape(mask_input).rank() == 2 && r.shape(mask_input)[1] != 1, "its mask is not batch x sequence");
     const Tensor* mask = r.add("Reshape", {cast(r, r.input(mask_input), scores.type), r.integers({0, 1, 1, -1})});
     scores = scores + (scores.number(1) - scores.with(mask)) * node.real("mask_filter_value", -10000);
   }
-  const Term result = call("MatMul", call("Softmax", scores, {{"axis", int64_t{3}}}), by_head(qkv[2], {0, 2, 1, 3}));
+  const Term weights = call("Softmax", scores, {{"axis", int64_t{3}}});
+  const Term values = by_head(qkv[2], {0, 2, 1, 3});
+  const Term result = call("MatMul", weights, values);
   return result.with(r.add("Reshape", {transpose(r, result, {0, 2, 1, 3}), r.integers({0, 0, -1})}));
 }
 

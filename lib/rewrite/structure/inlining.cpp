@@ -79,9 +79,12 @@ void unroll(const Node& loop, int64_t trips, int opset, BodyCopier& copier) {
     const std::vector<TensorId> results = copier.copy(body, prefix, inputs, outputs);
     std::copy_n(results.begin() + 1, carried, inputs.begin() + 2);
     for (size_t i = carried; i < rows.size(); ++i) {
-      rows[i].push_back(opset >= 13 ? copier.add(prefix + "/row", "Unsqueeze", {results[i + 1], first_axis})
-                                    : copier.add(prefix + "/row", "Unsqueeze", {results[i + 1]},
-                                                 {{"axes", std::vector<int64_t>{0}}}));
+      const TensorId row = results[i + 1];
+      if (opset >= 13) {
+        rows[i].push_back(copier.add(prefix + "/row", "Unsqueeze", {row, first_axis}));
+      } else {
+        rows[i].push_back(copier.add(prefix + "/row", "Unsqueeze", {row}, {{"axes", std::vector<int64_t>{0}}}));
+      }
     }
   }
   for (size_t i = carried; i < rows.size(); ++i)
