@@ -68,8 +68,6 @@ target_include_directories(onnxscope_verify SYSTEM PRIVATE "${ONNXRUNTIME_HEADER
 target_link_libraries(onnxscope_check PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_report PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(onnxscope_project PRIVATE tomlplusplus::tomlplusplus)
-# toml++ asserts on some malformed files, just before it would report them.
-target_compile_options(onnxscope_project PRIVATE "-DTOML_ASSERT(condition)=")
 target_link_libraries(onnxscope_apps PRIVATE CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(onnxscope_apps PRIVATE ONNXSCOPE_VERSION="${PROJECT_VERSION}")
 

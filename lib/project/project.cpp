@@ -1,7 +1,6 @@
 #include "lib/project/project.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <array>

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <sstream>
 
+#include "lib/project/toml.hpp"
 #include "lib/report/format/text.hpp"
 #include "lib/support/strings.hpp"
 

@@ -1,11 +1,11 @@
 // A value of a TOML file, read as the type that its key needs. Every error names the line.
 #pragma once
 
-#include <toml++/toml.h>
-
 #include <functional>
 #include <string>
 #include <vector>
+
+#include "lib/project/toml.hpp"
 
 namespace onnxscope {
 

@@ -38,6 +38,8 @@ TEST_CASE("each mistake in a project file is named with its line") {
       {"shapes = { y.1 = \"1x3\" }", ":5: put a name with a dot in quotes"},
       {"strict = ", ":5: "},
       {"[[", ":5: "},
+      {"gr\xC3\xBCn = 1", ":5: "},
+      {"targets = [\xCF\xBC]", ":5: "},
       {"[[model]]\npath = \"models/*.onxx\"", ":6: no file matches"},
       {"[[model]]\npath = \"models/b.onnx\"", "models/a.onnx'?"},
       {"[[model]]\npath = \"models/a.onnx\"", ":5: this [[model]] has no 'targets'"},
