@@ -34,9 +34,9 @@ TEST_CASE("every table loads, with known columns and predicates") {
     if (runtime.table != nullptr) loaded.emplace_back(runtime.table().text());
   }
   for (const DataTable* table :
-       {&ort::own_schema_table(), &ort::inference_limits(), &ort::older_release_limits(), &ort::cpu_limits(),
-        &ort::later_kernels(), &cuda::limits(), &cuda::later_kernels(), &dml::limits(), &dml::later_kernels(),
-        &dnnl::limits(), &webgpu::limits(), &webgpu::vetoes()}) {
+       {&ort::own_schema_table(), &ort::inference_limits(), &ort::release_limits(), &ort::cpu_release_limits(),
+        &ort::cpu_limits(), &ort::later_kernels(), &cuda::limits(), &cuda::later_kernels(), &dml::limits(),
+        &dml::later_kernels(), &dnnl::limits(), &webgpu::limits(), &webgpu::vetoes()}) {
     loaded.emplace_back(table->text());
   }
   CHECK(std::ranges::is_permutation(loaded, contents_of_files("lib/targets", ".tsv")));

@@ -184,4 +184,48 @@ TEST_CASE("dml: GatherND cannot give a scalar") {
                 });
 }
 
+TEST_CASE("dml: one scale before opset 13") {
+  check_rows_on("dml", 12,
+                {
+                    {kPlanes, "y = QuantizeLinear(x, W[4], Wuint8[4])", kAtLoad},
+                    {kPlanes, "y = QuantizeLinear(x, $0.5)", "supported"},
+                });
+}
+
+TEST_CASE("cpu: limits of some releases") {
+  const char* pool = R"(y = MaxPool<kernel_shape=[1,1], strides=[2,2], auto_pad="SAME_UPPER">(x))";
+  const char* by_token = "y = LayerNormalization(x, W[3,3,2])";
+  const char* one_scale = "y = LayerNormalization(x, W[1])";
+  check_rows_on("cpu", 17,
+                {
+                    {kPlanes, pool, kAtRun},
+                    {"float[1,4,7,7] x", pool, "supported"},
+                    {kPlanes, pool, "supported", {.runtime_version = "1.29"}},
+                    {kSteps, by_token, kAtRun, {.runtime_version = "1.20"}},
+                    {kSteps, by_token, "supported", {.runtime_version = "1.21"}},
+                    {kSteps, one_scale, kAtRun, {.runtime_version = "1.23"}},
+                    {kSteps, one_scale, "supported", {.runtime_version = "1.24"}},
+                });
+}
+
+TEST_CASE("cpu: an update must end within the cache") {
+  const char* cache = "float[2,1,4,5] x";
+  check_rows_on("cpu", 24,
+                {
+                    {cache, "y = TensorScatter(x, W[2,1,2,5], {1,3})", kAtRun},
+                    {cache, "y = TensorScatter(x, W[2,1,2,5], {1,2})", "supported"},
+                });
+}
+
+TEST_CASE("webgpu: Softmax over several axes, and the indices of a pool") {
+  check_rows_on("webgpu", 11,
+                {
+                    {"float[1,1000,1,1] x", "y = Softmax(x)", kAtRun},
+                    {"float[3,2,3] x", "y = Softmax(x)", kAtRun},
+                    {"float[3,3,2] x", "y = Softmax(x)", "supported"},
+                    {kPlanes, "y, indices = MaxPool<kernel_shape=[2,2]>(x)", kAtRun},
+                });
+  check_rows_on("webgpu", 13, {{"float[1,1000,1,1] x", "y = Softmax<axis=1>(x)", "supported"}});
+}
+
 }  // namespace onnxscope

@@ -30,6 +30,7 @@ class Placer {
  public:
   Placer(Provider& provider, const Release& release)
       : provider_(provider),
+        version_(release.version),
         cpu_(cpu_kernels(release.version)),
         expander_([this](CheckContext& body) { place(body); }) {}
 
@@ -52,11 +53,12 @@ class Placer {
     const Op& op = node.op();
     if (claim.stays_on_host && !claim.refusal && has_cpu_kernel(op)) {
       node.context().diagnostics.keep_on_host(op);
-      check_cpu_limits(node);
+      check_cpu_limits(node, version_);
     } else if (claim.refusal || claim.stays_on_host) {
       place_elsewhere(node, claim.refusal.value_or(Refusal{.rule = &kHostArithmetic, .why = "it is shape arithmetic"}));
     } else if (op.is_unanalyzed()) {
-      if (provider_.is_cpu()) check_cpu_limits(node);  // kernels are created for a branch that does not run too
+      if (provider_.is_cpu())
+        check_cpu_limits(node, version_);  // kernels are created for a branch that does not run too
     } else {
       if (claim.kernel != nullptr) node.context().host_tensors[op.index] = claim.kernel->host_tensors;
       if (has_unknown_type(op)) node.doubt(kUndecided, "the type of one of its inputs is not known");
@@ -79,7 +81,7 @@ class Placer {
                            : fmt::format(", in which {} is {}: {}", body->op, to_string(body->status), body->message);
       node.report(kExpanded, body->status, fmt::format("{} runs as its function body{}", op.node->op, outcome),
                   body->log);
-      check_cpu_limits(node);
+      check_cpu_limits(node, version_);
       return;
     }
     if (!has_kernel && !runs_in_float) {
@@ -91,7 +93,7 @@ class Placer {
     } else {
       node.report(*refusal.rule, Status::Fallback, why, "Node(s) placed on [CPUExecutionProvider]");
     }
-    check_cpu_limits(node);
+    check_cpu_limits(node, version_);
   }
 
   void reject(const Inspection& node, const Refusal& refusal, const std::string& why) {
@@ -106,6 +108,7 @@ class Placer {
   }
 
   Provider& provider_;
+  Version version_;
   Kernels cpu_;
   Expander expander_;
 };
@@ -139,7 +142,7 @@ void place(CheckContext& context, Provider& provider, const Release& release, co
   const auto runs_on_cpu = [&](const Op& op) {
     if (!placer.has_cpu_kernel(op)) return false;
     // Constant folding runs the kernel, so a node that it refuses stops the model on every provider.
-    check_cpu_limits(Inspection(context, op));
+    check_cpu_limits(Inspection(context, op), release.version);
     return context.status(op) != Status::Rejected;
   };
   optimizer::optimize(context, {.version = release.version, .has_cpu_kernel = runs_on_cpu});

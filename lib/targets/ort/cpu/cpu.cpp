@@ -16,7 +16,7 @@ constexpr std::array kProbedMinors = {10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20
 
 class Cpu : public Provider {
  public:
-  explicit Cpu(Version version) : kernels_(cpu_kernels(version)) {}
+  explicit Cpu(Version version) : version_(version), kernels_(cpu_kernels(version)) {}
 
   bool is_cpu() const override { return true; }
 
@@ -25,9 +25,10 @@ class Cpu : public Provider {
     return {.refusal = kernels_.why_not(node.op())};
   }
 
-  void check_taken(const Inspection& node, const Kernel* /*kernel*/) override { check_cpu_limits(node); }
+  void check_taken(const Inspection& node, const Kernel* /*kernel*/) override { check_cpu_limits(node, version_); }
 
  private:
+  Version version_;
   Kernels kernels_;
 };
 
@@ -69,8 +70,16 @@ const DataTable& cpu_limits() {
   return kTable;
 }
 
-void check_cpu_limits(const Inspection& node) {
+const DataTable& cpu_release_limits() {
+  static const DataTable kTable(
+#include "lib/targets/ort/cpu/release_limits.tsv.inc"
+      , limit_columns());
+  return kTable;
+}
+
+void check_cpu_limits(const Inspection& node, Version version) {
   check_limits(node, cpu_limits(), "the CPU kernel");
+  check_release_limits(node, cpu_release_limits(), version);
 }
 
 Kernels cpu_kernels(Version version) {

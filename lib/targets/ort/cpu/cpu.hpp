@@ -11,7 +11,8 @@ const DataTable& cpu_table();
 const DataTable& later_kernels();
 /// What its kernels refuse.
 const DataTable& cpu_limits();
-void check_cpu_limits(const Inspection& node);
+const DataTable& cpu_release_limits();
+void check_cpu_limits(const Inspection& node, Version version);
 Kernels cpu_kernels(Version version);
 
 Runtime runtime();

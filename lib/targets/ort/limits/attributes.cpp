@@ -1,6 +1,8 @@
 // Predicates on the attributes that ONNX Runtime's kernels refuse.
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "lib/targets/ort/limits/limits.hpp"
 
 namespace onnxscope::ort {
@@ -59,6 +61,13 @@ Outcome pads_below_kernel(const NodeView& node, Arguments /*none*/) {
                 fmt::join(kernel, ", "));
 }
 
+Outcome leaves_name_targets(const NodeView& node, Arguments /*none*/) {
+  const int64_t count = node.node().integer("n_targets", 0);
+  const auto is_target = [&](double id) { return id >= 0 && id < static_cast<double>(count); };
+  return expect(std::ranges::all_of(node.list("leaf_targetids"), is_target),
+                "n_targets is {}, but must be above each of leaf_targetids", count);
+}
+
 Outcome one_entry_for_each_scan(const NodeView& node, Arguments /*none*/) {
   const Node& scan = node.node();
   const int64_t inputs = scan.integer("num_scan_inputs");
@@ -83,6 +92,7 @@ void add_attribute_limit_predicates(Predicates& all) {
   all.push_back({"type_attribute", {Parameter::Name}, type_attribute});
   all.push_back({"same_lengths", {Parameter::Name}, same_lengths, true});
   all.push_back({"pads_below_kernel", {}, pads_below_kernel});
+  all.push_back({"leaves_name_targets", {}, leaves_name_targets});
   all.push_back({"one_entry_for_each_scan", {}, one_entry_for_each_scan});
 }
 

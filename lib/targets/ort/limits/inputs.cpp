@@ -129,6 +129,18 @@ Outcome updates_fit_cache(const NodeView& node, Arguments /*none*/) {
   return expect(fits, "the update is {} and the cache {}, which may differ only on axis {}", update, cache, axis);
 }
 
+Outcome updates_end_in_cache(const NodeView& node, Arguments /*none*/) {
+  if (!node.has_input(2) || node.node().text("mode", "linear") != "linear") return {};
+  const int64_t axis = node.node().integer("axis", -2);
+  const Dim last_start = node.shape(0)[axis] - node.shape(1)[axis];
+  for (const double number : node.numbers(2).value_or(std::vector<double>())) {
+    const auto start = static_cast<int64_t>(std::clamp(number, -1e18, 1e18));
+    if (start >= 0 && possibly(last_start >= start)) continue;
+    return expect(false, "a write index is {}, but must be from 0 to {}", start, last_start);
+  }
+  return {};
+}
+
 /// The axes that the interpolating modes of the CPU can scale.
 Outcome interpolates_images(const NodeView& node, Arguments /*none*/) {
   const std::string_view mode = node.node().text("mode", "nearest");
@@ -159,6 +171,7 @@ void add_input_limit_predicates(Predicates& all) {
   all.push_back({"recurrent_weights_fit", {}, recurrent_weights_fit});
   all.push_back({"heads_match_shapes", {}, heads_match_shapes});
   all.push_back({"updates_fit_cache", {}, updates_fit_cache});
+  all.push_back({"updates_end_in_cache", {}, updates_end_in_cache});
   all.push_back({"interpolates_images", {}, interpolates_images});
 }
 

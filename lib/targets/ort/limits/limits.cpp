@@ -54,6 +54,7 @@ std::vector<DataTable::Column> limit_columns() {
           {"op"},
           {"opset_min"},
           {"opset_max"},
+          {.name = "first_release", .is_optional = true},
           {.name = "last_release", .is_optional = true},
           {"requires", Vocabulary{.predicates = &limit_predicates(), .labels = {"load", "run"}}}};
 }
@@ -69,17 +70,21 @@ void check_limits(const Inspection& node, const DataTable& limits, std::string_v
   for (const DataTable::Row& row : limits.rows(node.node().op)) check_row(node, row, who);
 }
 
-const DataTable& older_release_limits() {
+const DataTable& release_limits() {
   static const DataTable kTable(
-#include "lib/targets/ort/load/older_releases.tsv.inc"
+#include "lib/targets/ort/load/release_limits.tsv.inc"
       , limit_columns());
   return kTable;
 }
 
-void check_release_limits(const Inspection& node, Version release) {
-  for (const DataTable::Row& row : older_release_limits().rows(node.node().op)) {
-    if (release.release() > Version::parse(row["last_release"])) continue;
-    check_row(node, row, fmt::format("ONNX Runtime up to {}", row["last_release"]));
+void check_release_limits(const Inspection& node, const DataTable& limits, Version version) {
+  for (const DataTable::Row& row : limits.rows(node.node().op)) {
+    const std::string_view first = row["first_release"];
+    const std::string_view last = row["last_release"];
+    if (!first.empty() && version.release() < Version::parse(first)) continue;
+    if (!last.empty() && version.release() > Version::parse(last)) continue;
+    check_row(node, row,
+              last.empty() ? fmt::format("ONNX Runtime from {}", first) : fmt::format("ONNX Runtime up to {}", last));
   }
 }
 

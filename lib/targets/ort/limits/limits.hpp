@@ -15,9 +15,10 @@ const DataTable& inference_limits();
 /// Rejects the node if it breaks a limit of the table. `who` is "the CPU kernel".
 void check_limits(const Inspection& node, const DataTable& limits, std::string_view who);
 
-/// What releases up to each row's `last_release` do not load, on every provider.
-const DataTable& older_release_limits();
-void check_release_limits(const Inspection& node, Version release);
+/// What only some releases fail to load, on every provider.
+const DataTable& release_limits();
+/// For a table whose rows hold from a `first_release`, or up to a `last_release`.
+void check_release_limits(const Inspection& node, const DataTable& limits, Version version);
 
 // The predicates that only these tables use.
 void add_attribute_limit_predicates(Predicates& all);

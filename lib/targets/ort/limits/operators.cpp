@@ -77,6 +77,43 @@ Outcome scale_covers_axes(const NodeView& node, Arguments /*none*/) {
                 node.shape(1), count);
 }
 
+Outcome scale_varies_by_token(const NodeView& node, Arguments /*none*/) {
+  const Shape& x = node.shape();
+  const Shape& scale = node.shape(1);
+  const int64_t axis = node.node().integer("axis", -1);
+  const bool varies =
+      x.rank() == 3 && scale.rank() == 3 && (axis == -1 || axis == 2) && possibly(equal(scale[2], x[2]));
+  return expect(varies, "only an input of rank 3 can have a scale for each token");
+}
+
+/// Automatic padding is negative where a stride above the window leaves out the end of the input.
+Outcome pads_are_not_negative(const NodeView& node, Arguments /*none*/) {
+  if (!node.node().text("auto_pad", "NOTSET").starts_with("SAME")) return {};
+  const Window window = read_window(node.node(), node.node().integers("kernel_shape"));
+  const bool is_dilated = std::ranges::any_of(window.axes, [](const WindowAxis& axis) { return axis.dilation > 1; });
+  // These forms have a kernel of their own, which takes such padding.
+  const bool is_float = node.type() == DataType::Float || node.type() == DataType::Float16;
+  if (is_dilated || !is_float || node.op().outputs.size() > 1 || node.node().flag("storage_order")) return {};
+  Condition covers_input = true;
+  for (int64_t i = 0; i < std::ssize(window.axes); ++i) {
+    const WindowAxis& axis = window.axes[i];
+    if (axis.kernel < axis.stride)
+      covers_input = covers_input && mod(node.shape()[i + 2] - 1, axis.stride) < axis.kernel;
+  }
+  return expect(covers_input, "auto_pad makes the padding of {} negative; leave it out", node.shape());
+}
+
+/// Up to opset 12, Softmax works on the joined axes. The shader reads them in vectors of 4 or 2 where it can.
+Outcome vectors_divide_last_axis(const NodeView& node, Arguments /*none*/) {
+  const Shape joined = node.shape().from(node.node().integer("axis", 1));
+  if (joined.rank() <= 1) return {};
+  const auto divides = [&](int64_t width) {
+    return mod(joined.numel(), width) != 0 || equal(mod(joined[-1], width), 0);
+  };
+  return expect(divides(4) && divides(2), "it reads {} in vectors that do not divide the last axis; flatten it first",
+                node.shape());
+}
+
 Outcome bias_broadcasts(const NodeView& node, Arguments /*none*/) {
   const auto fits = [](const Dim& bias, const Dim& x) { return possibly(equal(bias, 1) || equal(bias, x)); };
   const bool broadcasts =
@@ -211,6 +248,9 @@ void add_operator_limit_predicates(Predicates& all) {
   all.push_back({"transforms_signal_axis", {}, transforms_signal_axis});
   all.push_back({"axes_within_rank", {}, axes_within_rank});
   all.push_back({"scale_covers_axes", {}, scale_covers_axes});
+  all.push_back({"scale_varies_by_token", {}, scale_varies_by_token});
+  all.push_back({"pads_are_not_negative", {}, pads_are_not_negative});
+  all.push_back({"vectors_divide_last_axis", {}, vectors_divide_last_axis});
   all.push_back({"bias_broadcasts", {}, bias_broadcasts});
   all.push_back({"axis_exists", {}, axis_exists});
   all.push_back({"scale_for_each_group", {}, scale_for_each_group});

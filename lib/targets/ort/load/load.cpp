@@ -36,7 +36,7 @@ void validate_node(const Inspection& inspection, Version release) {
     check_signature(inspection, *schema);
     if (!inspection.op().is_unanalyzed()) check_input_types(inspection, *schema);
     if (inspection.status() != Status::Rejected) check_limits(inspection, inference_limits(), "ONNX's shape inference");
-    if (inspection.status() != Status::Rejected) check_release_limits(inspection, release);
+    if (inspection.status() != Status::Rejected) check_release_limits(inspection, release_limits(), release);
   }
 }
 
