@@ -68,6 +68,10 @@ void conv_transpose(InferContext& n) {
   Shape out = {x[0], weights[1] * n.node().integer("group", 1)};
   const Shape kernel = kernel_of(n, weights);
   const Window window = window_of(n, kernel);
+  // ONNX Runtime crashes on an empty axis, except in its kernel for images.
+  if (window.axes.size() != 2) {
+    for (const Dim& size : x.from(2)) n.require(size >= 1, "the input must not be empty");
+  }
   if (n.node().list_size("output_shape") > 0) {
     const Shape stated = Shape(n.node().integers("output_shape")).from(-std::ssize(window.axes));
     n.set_shape(0, out + as_sizes(n, stated.dims()));
@@ -75,7 +79,6 @@ void conv_transpose(InferContext& n) {
   }
   for (const WindowAxis& axis : window.axes) {
     const Dim& size = x[out.rank()];
-    if (n.node().op == "ConvTranspose") n.require(size >= 1, "the input must not be empty");
     const Dim full = (size - 1) * axis.stride + span_of(axis, kernel[out.rank() - 2]) + axis.output_padding;
     out.push_back(window.same_padding ? min(size * axis.stride, full) : full - axis.pad_begin - axis.pad_end);
     n.require(out[-1] >= 1, "the pads must leave some output");

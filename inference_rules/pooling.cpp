@@ -60,7 +60,7 @@ void max_roi_pool(InferContext& n) {
 }
 
 void roi_align(InferContext& n) {
-  const Dim regions = n.require_equal(n.shape(1, 2)[0], n.shape(2, 1)[0], "each region needs a batch index");
+  const Dim regions = region_count(n);
   const Node& node = n.node();
   n.set_shape(
       0, as_sizes(n, {regions, n.shape(0, 4)[1], node.integer("output_height", 1), node.integer("output_width", 1)}));

@@ -117,7 +117,7 @@ void affine_grid(InferContext& n) {
 
 void crop_and_resize(InferContext& n) {
   const Shape size = as_sizes(n, n.integers(3));
-  n.set_shape(0, {n.shape(1, 2)[0], n.shape(0, 4)[1], size[0], size[1]});
+  n.set_shape(0, {region_count(n), n.shape(0, 4)[1], size[0], size[1]});
 }
 
 }  // namespace

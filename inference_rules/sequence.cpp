@@ -59,6 +59,19 @@ void sequence_erase(InferContext& n) {
   n.set_output(0, make_sequence(n.dtype(0), Sequence{.length = old.length - 1, .item_shape = old.item_shape}));
 }
 
+/// The shape of the item at a position that follows from the input sizes. The items have one rank.
+Shape shape_at(const std::vector<Value>& items, const Dim& at) {
+  Shape shape = items.front().shape.value();
+  for (int64_t i = 1; i < std::ssize(items); ++i) {
+    const Shape& previous = items[i - 1].shape.value();
+    const Shape& current = items[i].shape.value();
+    for (int64_t axis = 0; axis < shape.rank(); ++axis) {
+      shape[axis] += indicator(at >= i) * (current[axis] - previous[axis]);
+    }
+  }
+  return shape;
+}
+
 void sequence_at(InferContext& n) {
   n.set_dtype(0, n.dtype(0));
   const Sequence& sequence = sequence_of(n, 0);
@@ -67,7 +80,11 @@ void sequence_at(InferContext& n) {
     n.set_output(0, sequence.items->at(at.offset()));
     return;
   }
-  n.set_output(0, any_item(n, n.input(0)));
+  if (sequence.items && !sequence.items->empty() && sequence.item_shape && !depends_on_data(at)) {
+    n.set_shape(0, shape_at(*sequence.items, at));
+  } else {
+    n.set_output(0, any_item(n, n.input(0)));
+  }
   if (auto& shape = n.output(0).shape; shape && sequence.chunks) {
     const auto& [axis, size, total] = *sequence.chunks;
     (*shape)[axis] = clamp(total - at * size, 0, size);

@@ -167,6 +167,20 @@ Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, 
   return floor_div(last_start, axis.stride) + 1;
 }
 
+Dim region_count(InferContext& n) {
+  const Dim regions = n.require_equal(n.shape(1, 2)[0], n.shape(2, 1)[0], "each region needs a batch index");
+  const Dim batch = n.shape(0, 4)[0];
+  const std::string_view why = "every batch index must lie within the batch";
+  n.require(equal(regions, 0) || batch >= 1, why);
+  if (const Elements* indices = n.elements(2)) {
+    for (const Element& element : *indices) {
+      const Dim* index = std::get_if<Dim>(&element);
+      if (index != nullptr && !depends_on_data(*index)) n.require(*index >= 0 && *index < batch, why);
+    }
+  }
+  return regions;
+}
+
 Shape state_window(InferContext& n) {
   const int64_t positions = n.node().integer("state_window", 0);
   return positions > 0 ? Shape{positions} : Shape();

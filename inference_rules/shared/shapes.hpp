@@ -55,6 +55,9 @@ Dim span_of(const WindowAxis& axis, const Dim& kernel);
 /// The number of positions of a window on an axis of this size.
 Dim window_count(InferContext& n, const Window& window, const WindowAxis& axis, const Dim& kernel, const Dim& size);
 
+/// The number of regions of an operator whose inputs are images, boxes, and the image of each box.
+Dim region_count(InferContext& n);
+
 /// The leading axis of a recurrent state that is kept for several positions; else no axis.
 Shape state_window(InferContext& n);
 

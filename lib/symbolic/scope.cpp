@@ -16,6 +16,14 @@ using Facet = Constraint::Facet;
 // Dropping a fact is safe, and keeps the cost of a bound from growing with the model.
 constexpr size_t kMaxInequalitiesPerAtom = 16;
 
+DefinitionPtr clamped_definition(const Symbol& symbol) {
+  if (symbol.min && symbol.min == symbol.max) return define(*symbol.min);
+  DefinitionPtr definition = symbol.definition;
+  if (symbol.min) definition = define(Definition::Op::Max, {definition, define(*symbol.min)});
+  if (symbol.max) definition = define(Definition::Op::Min, {definition, define(*symbol.max)});
+  return definition;
+}
+
 /// The symbol to solve `zero == 0` for, and its value. Only the youngest of the derived symbols may go, so that
 /// formulas move towards the inputs. Among inputs, `total` goes from `total == past + sequence`.
 std::optional<std::pair<const Symbol*, Expr>> isolate_symbol(const Expr& zero) {
@@ -65,6 +73,8 @@ Expr Scope::declare(Symbol symbol) {
     const Interval range = bounds(*symbol.definition);
     if (!symbol.min && range.has_low()) symbol.min = range.low;
     if (!symbol.max && range.has_high()) symbol.max = range.high;
+    // Bounds may rest on a supposition. The definition is also evaluated where that is false, and must keep to them.
+    if (is_supposing()) symbol.definition = clamped_definition(symbol);
   }
   if (symbol.min) symbol.range.low = bounds(*symbol.min).low;
   if (symbol.max) symbol.range.high = bounds(*symbol.max).high;

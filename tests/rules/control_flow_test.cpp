@@ -94,6 +94,8 @@ TEST_CASE("Scan, sequences and optionals") {
        "= Add(s, r) v = Relu(u) }>",
        "float[b, 4, t]"},
       {"float[a] x, float[b] z", "s = SequenceConstruct(x, z) y = SequenceAt(s, $-1)", "float[b]"},
+      {"float[4] x, float[1] z, float[n] p", "s = SequenceConstruct(x, x, z) i = Size(p) y = SequenceAt(s, i)",
+       "float[7 - 3*n]", "n <= 2"},
       {"float[a] x, float[b] z",
        "s = SequenceConstruct(x, z, x) e = SequenceErase(s, $0) y = ConcatFromSequence<axis=0>(e)", "float[a + b]"},
       {"float[n,2] x", "s = SplitToSequence(x, $3) y = SequenceAt(s, $1)", "float[min(n - 3, 3), 2]", "n >= 4"},

@@ -62,6 +62,18 @@ TEST_CASE("a size that rounding decides has a definition, which gives what the n
   }
 }
 
+TEST_CASE("a definition from one branch keeps to its bounds at the sizes that take the other") {
+  const Analyzed open(model_text("float[w] x", R"(s = Shape(x) c = Less(s, {10})
+      y = If(c) <then_branch=t () => (a) { f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) a = ConstantOfShape(i) },
+                 else_branch=e () => (b) { b = Identity(x) }>)"));
+  const Symbol* rounded = open.analysis.scope->find("rounded");
+  REQUIRE(rounded != nullptr);
+  REQUIRE(rounded->definition);
+  const Symbol* width = open.analysis.input_symbols.front().symbol;
+  CHECK(evaluate(*rounded->definition, {{width, 4}}) == 2);
+  CHECK(evaluate(*rounded->definition, {{width, 400}}) == rounded->range.high);
+}
+
 TEST_CASE("what follows from the annotation of an unknown operator is marked, and proves no failure") {
   const std::string header =
       R"(<ir_version: 8, opset_import: ["": 17, "my": 1]> g (float[n,4] x) => (y, z) <float[1,4] t> )";
