@@ -1,4 +1,5 @@
 // If: the branch that is taken, or what both have in common.
+#include <algorithm>
 #include <array>
 
 #include "inference_rules/rules.hpp"
@@ -45,6 +46,10 @@ void take(InferContext& n, bool taken) {
   n.keep(std::move(run));
 }
 
+bool are_determined(const auto& symbols) {
+  return std::ranges::all_of(symbols, &Symbol::is_determined);
+}
+
 class Merger {
  public:
   Merger(InferContext& n, std::optional<Condition> condition) : n_(n), condition_(std::move(condition)) {}
@@ -75,7 +80,8 @@ class Merger {
  private:
   Dim merge(const Dim& a, const Dim& b) {
     if (a == b) return a;
-    if (condition_ && condition_->only_inputs() && a.only_inputs() && b.only_inputs()) {
+    if (condition_ && are_determined(condition_->symbols()) && are_determined(a.symbols()) &&
+        are_determined(b.symbols())) {
       if (implies(*condition_, equal(a, b))) return b;
       return implies(!*condition_, equal(a, b)) ? a : select(*condition_, a, b);
     }

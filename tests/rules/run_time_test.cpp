@@ -62,7 +62,7 @@ TEST_CASE("a size that rounding decides has a definition, which gives what the n
   }
 }
 
-TEST_CASE("a definition from one branch keeps to its bounds at the sizes that take the other") {
+TEST_CASE("a rounded size from one branch of an If is evaluated at the sizes that take either") {
   const Analyzed open(model_text("float[w] x", R"(s = Shape(x) c = Less(s, {10})
       y = If(c) <then_branch=t () => (a) { f = Cast<to=1>(s) r = Sqrt(f) i = Cast<to=7>(r) a = ConstantOfShape(i) },
                  else_branch=e () => (b) { b = Identity(x) }>)"));
@@ -72,6 +72,9 @@ TEST_CASE("a definition from one branch keeps to its bounds at the sizes that ta
   const Symbol* width = open.analysis.input_symbols.front().symbol;
   CHECK(evaluate(*rounded->definition, {{width, 4}}) == 2);
   CHECK(evaluate(*rounded->definition, {{width, 400}}) == rounded->range.high);
+  const Dim merged = open.value().shape.value()[0];
+  CHECK(evaluate(merged, {{width, 4}}) == 2);
+  CHECK(evaluate(merged, {{width, 400}}) == 400);
 }
 
 TEST_CASE("what follows from the annotation of an unknown operator is marked, and proves no failure") {
