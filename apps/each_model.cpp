@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
+#include <exception>
 #include <sstream>
 #include <thread>
 
@@ -23,6 +23,7 @@ void naming(const std::string& path, const std::function<void()>& work) try {
 
 bool in_parallel(size_t count, Console& console, const std::function<void(size_t, Console&)>& work) {
   std::vector<std::ostringstream> diagnostics(count);
+  std::vector<std::exception_ptr> failures(count);
   std::atomic<size_t> next = 0;
   std::atomic<bool> all_done = true;
   const auto take_work = [&] {
@@ -33,12 +34,18 @@ bool in_parallel(size_t count, Console& console, const std::function<void(size_t
       } catch (const InputError& error) {
         own.error(error.what());
         all_done = false;
+      } catch (...) {
+        failures[i] = std::current_exception();
       }
     }
   };
-  std::vector<std::future<void>> workers(std::min<size_t>(std::max(std::thread::hardware_concurrency(), 1U), count));
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_work);
-  for (std::future<void>& worker : workers) worker.get();
+  // std::async does not link for Windows with link-time optimisation: its thread-local variables are emulated there.
+  std::vector<std::jthread> workers(std::min<size_t>(std::max(std::thread::hardware_concurrency(), 1U), count));
+  for (std::jthread& worker : workers) worker = std::jthread(take_work);
+  for (std::jthread& worker : workers) worker.join();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
   for (const std::ostringstream& text : diagnostics) console.replay(text.view());
   return all_done;
 }
