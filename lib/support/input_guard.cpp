@@ -48,8 +48,7 @@ void InputGuard::claim(const fs::path& output) {
   const std::scoped_lock lock(guard_mutex);
   if (!guarded) return;
   for (const fs::path& input : guarded->inputs) {
-    std::error_code ignored;
-    if (!fs::equivalent(input, output, ignored)) continue;
+    if (!is_same_file(input, output)) continue;
     throw InputError(fmt::format("writing {} would overwrite an input; choose another name", output.string()));
   }
   const fs::path folder = absolute_path(output).parent_path();

@@ -63,6 +63,8 @@ bool shell_expands_wildcards();
 std::filesystem::path absolute_path(const std::filesystem::path& path);
 /// With links followed. Nothing if it does not exist.
 std::optional<std::filesystem::path> real_path(const std::filesystem::path& path);
+/// Whether both name one existing file, through whatever links.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 /// Whether it is a terminal that understands escape sequences.
 bool is_terminal(std::FILE* stream);

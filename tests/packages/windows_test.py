@@ -75,6 +75,15 @@ class Windows(unittest.TestCase):
         self.assertGreater(self.model.stat().st_size, RESNET.stat().st_size)
         self.assertEqual(list(self.model.parent.iterdir()), [self.model])
 
+    def test_no_output_overwrites_an_input(self):
+        model = shutil.copy(RESNET, self.folder / "m.onnx")
+        os.link(model, self.folder / "linked.onnx")
+        for output in ["m.onnx", "M.ONNX", windows_path(model), "linked.onnx"]:
+            self.assertIn(b"would overwrite", self.onnxscope("profile", "m.onnx", "-o", output, exit_code=2).stderr)
+        (self.folder / "run.bat").write_text(f'@"{windows_path(WINDOWS)}" profile - -o m.onnx < m.onnx\r\n')
+        self.run_program(*WINE, "cmd", "/c", "run.bat", exit_code=2)
+        self.assertEqual(model.read_bytes(), RESNET.read_bytes())
+
     def test_output_to_nul(self):
         self.onnxscope("profile", self.model, "-o", "NUL")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["models"])

@@ -13,6 +13,7 @@
 #include "lib/model/io/pieces.hpp"
 #include "lib/model/io/wire.hpp"
 #include "lib/support/files.hpp"
+#include "lib/support/system.hpp"
 
 namespace onnxscope {
 namespace {
@@ -242,8 +243,7 @@ SavedWeights write_model(const Model& model, const std::filesystem::path& path, 
   const std::filesystem::path data_path = weights.data_path();
   for (const std::string_view location : model.data_files) {
     for (const std::filesystem::path& written : {path, data_path}) {
-      std::error_code ignored;
-      if (!std::filesystem::equivalent(data_file_path(model, location), written, ignored)) continue;
+      if (!is_same_file(data_file_path(model, location), written)) continue;
       throw InputError(fmt::format("{} holds the model's external data; choose another name", written.string()));
     }
   }

@@ -37,6 +37,11 @@ std::optional<fs::path> real_path(const fs::path& path) {
   return error ? std::nullopt : std::optional(std::move(real));
 }
 
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
 fs::path own_folder() {
   std::error_code ignored;
   return fs::read_symlink("/proc/self/exe", ignored).parent_path();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cstdlib>
 #include <cwctype>
 #include <system_error>
@@ -34,6 +35,22 @@ HMODULE load_library(const fs::path& path) {
     return LoadLibraryExW((own_folder() / path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
   }
   return LoadLibraryExW(absolute_path(path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+HANDLE open_for_queries(const fs::path& path) {
+  constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+  return CreateFileW(path.c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+}
+
+/// The volume, and the file's index on it.
+std::optional<std::array<DWORD, 3>> file_identity(const fs::path& path) {
+  HANDLE file = open_for_queries(path);
+  if (file == INVALID_HANDLE_VALUE) return std::nullopt;
+  BY_HANDLE_FILE_INFORMATION about{};
+  const bool is_known = GetFileInformationByHandle(file, &about) != 0;
+  CloseHandle(file);
+  if (!is_known) return std::nullopt;
+  return std::array{about.dwVolumeSerialNumber, about.nFileIndexHigh, about.nFileIndexLow};
 }
 
 }  // namespace
@@ -77,14 +94,19 @@ fs::path absolute_path(const fs::path& path) {
 }
 
 std::optional<fs::path> real_path(const fs::path& path) {
-  constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-  HANDLE file = CreateFileW(path.c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+  HANDLE file = open_for_queries(path);
   if (file == INVALID_HANDLE_VALUE) return std::nullopt;
   const std::wstring real =
       path_from([&](wchar_t* buffer, DWORD size) { return GetFinalPathNameByHandleW(file, buffer, size, 0); });
   CloseHandle(file);
   // Some drivers, such as those of RAM disks, give no final name.
   return real.empty() ? absolute_path(path) : fs::path(real);
+}
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  // MinGW's fs::equivalent does not find a file by the extended form of a path, which real_path gives.
+  const auto identity = file_identity(a);
+  return identity && identity == file_identity(b);
 }
 
 fs::path own_folder() {
