@@ -13,7 +13,8 @@ namespace {
 
 /// Graphviz lays text out with the machine's fonts, and the page's style and scripts are source files.
 std::string without_assets(std::string page) {
-  for (const auto& [open, close] : {std::pair("<svg", "</svg>"), {"<style>", "</style>"}, {"<script>", "</script>"}}) {
+  const std::pair drawing_in_json = {R"(\u003c?xml)", R"(\u003c/svg>)"};
+  for (const auto& [open, close] : {drawing_in_json, {"<style>", "</style>"}, {"<script>", "</script>"}}) {
     for (size_t at = page.find(open); at != std::string::npos; at = page.find(open, at)) {
       page.erase(at, page.find(close, at) - at);
     }
